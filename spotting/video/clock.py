@@ -1,0 +1,71 @@
+"""When each frame is shown. Seconds become frames here and nowhere else."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+
+# Labels and Matroska files keep whole milliseconds, so at 30 fps "33 ms" means frame 1, although
+# that frame appears a third of a millisecond later.
+ROUNDING = Fraction(1, 1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """Frame n is shown from `ticks[n]` until `ticks[n + 1]`, and the first appears at 0."""
+
+    ticks: Integers
+    tick: Fraction  # seconds
+    timed: bool = True  # false for a folder of frames whose rate nobody gave
+
+    @classmethod
+    def steady(cls, length: int, rate: float | None) -> Self:
+        tick = 1 / Fraction(str(rate)) if rate else Fraction(1)
+        return cls(np.arange(length + 1), tick, timed=bool(rate))
+
+    def __len__(self) -> int:
+        return len(self.ticks) - 1
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """The second at which each frame appears, or NaN where the rate is unknown."""
+        seconds = self.ticks[:-1] * float(self.tick.numerator) / self.tick.denominator
+        return seconds if self.timed else np.full(len(self), np.nan)
+
+    @property
+    def duration(self) -> Fraction:
+        return int(self.ticks[-1]) * self.tick
+
+    @property
+    def rate(self) -> Fraction:
+        """Mean frames per second, leaving out the last frame, whose length is a guess."""
+        steps = max(1, len(self) - 1)
+        return steps / (int(self.ticks[steps]) * self.tick)
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether every frame lies within half a frame of where the mean rate puts it."""
+        drift = self.times * float(self.rate) - np.arange(len(self))
+        return not self.timed or bool(np.abs(drift).max() <= 0.5)
+
+    def frame_at(self, seconds: Fraction) -> int:
+        """The frame shown at `seconds`. Past the end, counting goes on at the mean rate."""
+        seconds += self._slack
+        if seconds > self.duration:
+            return len(self) + math.ceil((seconds - self.duration) * self.rate) - 1
+        return int(self.ticks.searchsorted(math.ceil(seconds / self.tick))) - 1
+
+    def frames_at_rate(self, rate: float, start: int, stop: int) -> Integers:
+        """The frames shown at even steps in time, from frame `start` until frame `stop`."""
+        step = 1 / (rate * float(self.tick))
+        moments = np.arange(self.ticks[start] + float(self._slack / self.tick), self.ticks[stop], step)
+        return self.ticks.searchsorted(moments).astype(np.int64) - 1
+
+    @property
+    def _slack(self) -> Fraction:
+        return min(ROUNDING, 1 / (4 * self.rate))

@@ -1,0 +1,31 @@
+"""Opening a file with PyAV."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from spotting.errors import SpottingError
+
+
+@contextmanager
+def open_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """The first stream of moving pictures. Whatever FFmpeg raises becomes a named error."""
+    try:
+        # The protocol is fixed so that no file name or playlist can open a network address.
+        with av.open(
+            f"file:{path}",
+            container_options={"protocol_whitelist": "file"},
+            metadata_errors="ignore",
+        ) as container:
+            for stream in container.streams.video:
+                if not stream.disposition & Disposition.attached_pic:
+                    stream.codec_context.thread_count = 1  # files are decoded side by side instead
+                    yield container, stream
+                    return
+            raise SpottingError(f"{path} holds no video")
+    except av.FFmpegError as error:
+        raise SpottingError(f"Cannot decode {path}: {error.strerror}") from None

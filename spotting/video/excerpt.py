@@ -1,0 +1,47 @@
+"""A stretch of a video, copied without decoding into a small and plain MP4 file.
+
+DALI is exact on plain files only. An excerpt has one stream, one keyframe, timestamps that count
+0, 1, 2, and a name of our choosing, whatever the original had. That keeps open groups of
+pictures, edit lists, variable rates and spaces in paths away from DALI, spares it a scan of the
+whole file, and leaves out the pictures that nothing needs.
+"""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+
+from spotting.video.clock import Integers
+from spotting.video.container import open_stream
+from spotting.video.file import Video
+from spotting.video.packets import needed_packets
+
+TICK = Fraction(1, 25)
+
+
+class Excerpt(NamedTuple):
+    path: Path
+    length: int
+    wanted: Integers  # where the frames that were asked for lie in it
+
+
+def cut_excerpt(video: Video, keys: list[int], stamps: list[int], folder: Path) -> Excerpt:
+    """Copy one of `video.runs` into `folder`, which no one else may be using."""
+    with open_stream(video.path) as (container, stream):
+        packets = list(needed_packets(video.path, container, stream, keys, stamps))
+        kept = np.array([packet.pts for packet in packets])
+        ranks = kept.argsort().argsort()
+        delay = int((np.arange(len(ranks)) - ranks).max())
+        # DALI keeps an index for every file name until the process ends. Excerpts of one length
+        # have the same index, so naming them by length keeps that cache right, and small.
+        path = folder / f"{len(packets)}.mp4"
+        with av.open(str(path), "w") as output:
+            copy = output.add_stream_from_template(stream, opaque=True)
+            for order, (packet, rank) in enumerate(zip(packets, ranks.tolist(), strict=True)):
+                plain = av.Packet(bytes(packet))
+                plain.stream, plain.time_base, plain.duration = copy, TICK, 1
+                plain.pts, plain.dts, plain.is_keyframe = rank, order - delay, order == 0
+                output.mux_one(plain)
+    return Excerpt(path, len(packets), np.sort(kept).searchsorted(stamps).astype(np.int64))

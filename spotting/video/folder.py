@@ -1,0 +1,75 @@
+"""A folder of numbered JPEG files, as E2E-Spot extracts them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import simplejpeg
+
+from spotting.errors import SpottingError
+from spotting.video.clock import Clock, Integers
+from spotting.video.footage import Footage
+from spotting.video.picture import Pixels, Size
+
+FRAME_NAME = re.compile(r"([^.]*?)(\d+)(\.jpe?g)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class FrameFolder(Footage):
+    """The file with the lowest number is frame 0."""
+
+    name_format: str
+    first: int
+
+    @classmethod
+    def open(cls, path: Path, rate: float | None = None) -> Self:
+        matches = (FRAME_NAME.fullmatch(file.name) for file in path.iterdir())
+        numbered = {match[0]: match for match in matches if match}
+        if not numbered:
+            raise SpottingError(f"{path} is a folder without numbered JPEG frames")
+        lowest = min(numbered.values(), key=lambda match: int(match[2]))
+        prefix, digits, suffix = lowest.groups()
+        name_format, first = f"{prefix.replace('%', '%%')}%0{len(digits)}d{suffix}", int(digits)
+        for number in range(first, first + len(numbered)):
+            if name_format % number not in numbered:
+                raise SpottingError(
+                    f"{path / (name_format % number)} is missing, "
+                    "so the frames after it would not line up with their labels"
+                )
+        size = _size_of(path / lowest[0], (path / lowest[0]).read_bytes())
+        clock = Clock.steady(len(numbered), _stated_rate(path / "fps.txt") or rate)
+        return cls(path, clock, size, size.width / size.height, name_format, first)
+
+    def jpegs(self, frames: Integers) -> Iterator[bytes]:
+        for frame in frames:
+            file = self.path / (self.name_format % (self.first + frame))
+            data = file.read_bytes()
+            if _size_of(file, data) != self.size:
+                raise SpottingError(f"{file} is not the size of the first frame, {self.size}")
+            yield data
+
+    def pictures(self, frames: Integers) -> Iterator[Pixels]:
+        return map(simplejpeg.decode_jpeg, self.jpegs(frames))
+
+    def keyframe_of(self, frames: Integers) -> Integers:
+        return frames
+
+
+def _size_of(file: Path, data: bytes) -> Size:
+    end_of_image = b"\xff\xd9"
+    try:
+        if end_of_image in data[-1024:]:
+            return Size(*simplejpeg.decode_jpeg_header(data)[:2])
+    except ValueError:
+        pass
+    raise SpottingError(f"{file} is not a whole JPEG file")
+
+
+def _stated_rate(file: Path) -> float | None:
+    try:
+        rate = float(file.read_text(encoding="utf-8-sig")) if file.exists() else 0
+    except ValueError:
+        raise SpottingError(f"{file} must hold one number, the frames per second") from None
+    return rate if rate > 0 else None

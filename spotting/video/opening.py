@@ -1,0 +1,52 @@
+"""From paths to footage."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from tqdm import tqdm
+
+from spotting.errors import SpottingError
+from spotting.files import cache_folder, fingerprint
+from spotting.video.file import Video
+from spotting.video.folder import FrameFolder
+from spotting.video.footage import Footage
+from spotting.video.index import build_index, cached_index
+from spotting.video.workers import worker_pool
+
+VIDEO_SUFFIXES = (
+    *(".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v"),
+    *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".wmv", ".flv"),
+)
+
+
+def open_video(path: str | PathLike[str], *, rate: float | None = None) -> Footage:
+    """Open a video file, or a folder of frames that were taken at `rate` frames per second."""
+    return open_videos([Path(path).expanduser()], [rate])[0]
+
+
+def open_videos(paths: Sequence[Path], rates: Sequence[float | None]) -> list[Footage]:
+    """Open many at once. Files that the cache has not seen are scanned in parallel."""
+    for path in paths:
+        if not (path.is_file() or path.is_dir()):
+            raise SpottingError(f"There is no video at {path}")
+    keys = {path: fingerprint(path) for path in paths if path.is_file()}
+    files = {
+        path: Video.from_index(path.absolute(), key, index)
+        for path, key in keys.items()
+        if (index := cached_index(key, cache_folder()))
+    }
+    new = [path for path in keys if path not in files]
+    scan = worker_pool().map if len(new) > 2 else map
+    jobs = [path.absolute() for path in new], [keys[path] for path in new]
+    scanned = scan(_scan, *jobs, [cache_folder().absolute()] * len(new))
+    progress = tqdm(scanned, "Indexing videos", len(new), leave=False, delay=1, disable=None)
+    files.update(zip(new, progress, strict=True))
+    return [
+        files[path] if path in files else FrameFolder.open(path, rate)
+        for path, rate in zip(paths, rates, strict=True)
+    ]
+
+
+def _scan(path: Path, key: str, cache: Path) -> Video:
+    return Video.from_index(path, key, build_index(path, key, cache))

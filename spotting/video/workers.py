@@ -1,0 +1,28 @@
+"""The processes that run PyAV.
+
+Threads will not do: a small frame decodes in under a millisecond, so they queue for the
+interpreter's lock. Workers import neither torch nor the user's script, and outlive a job so that
+the next one starts at once.
+"""
+
+import signal
+from concurrent.futures import Executor
+
+import loky
+
+IDLE_SECONDS = 60
+
+
+def cores() -> int:
+    """The cores that this process may use, within a container's or a scheduler's limits."""
+    return loky.cpu_count()
+
+
+def worker_pool() -> Executor:
+    return loky.get_reusable_executor(
+        max_workers=cores(),
+        timeout=IDLE_SECONDS,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
