@@ -1,0 +1,111 @@
+"""Videos, classes and events, whatever format they came in."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+from spotting.errors import SpottingError, some
+from spotting.video import Clock
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    label: str
+    at: Fraction | int  # exact seconds, or a frame number where the format counts frames
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A video, or a stretch of one, with its events."""
+
+    name: str
+    path: Path
+    events: tuple[Event, ...] | None = None  # None where nobody has labelled it
+    interval: tuple[Fraction, Fraction] | None = None  # seconds, half-open
+    # What the annotations say of the frames that their frame numbers count.
+    rate: float | None = None
+    length: int | None = None
+
+    def event_frames(self, clock: Clock) -> list[int]:
+        """The frame of the video on which each event lies, which may be past its end."""
+        if not self.events:
+            return []
+        moments = [event.at for event in self.events]
+        if isinstance(moments[0], int) and (rate := self._other_numbering(clock)):
+            moments = [frame / rate for frame in moments]
+        return [at if isinstance(at, int) else clock.frame_at(at) for at in moments]
+
+    def _other_numbering(self, clock: Clock) -> Fraction | None:
+        """The rate of the frames that were labelled, if they are not the video's own."""
+        if self.length and abs(self.length - len(clock)) <= 2 + len(clock) // 1000:
+            return None
+        if self.rate and clock.timed:
+            if abs(self.rate / clock.rate - 1) < 0.002:
+                return None
+            if not self.length or abs(self.length / self.rate / clock.duration - 1) < 0.05:
+                return Fraction(self.rate).limit_denominator(10_000)
+        if self.length:
+            raise SpottingError(
+                f"The labels of {self.name!r} count {self.length} frames, but {self.path} has "
+                f"{len(clock)}, and the frame rates do not explain it"
+            )
+        return None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    classes: tuple[str, ...]
+    entries: tuple[Entry, ...]
+
+    def __post_init__(self) -> None:
+        for kind, names in (("class", self.classes), ("video", [e.name for e in self.entries])):
+            if twice := [name for name, count in Counter(names).items() if count > 1]:
+                raise SpottingError(f"A {kind} is listed twice: {some(twice)}")
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        """Several files as one split. The first sets the order of the classes."""
+        classes = common_classes(parts)
+        return cls(classes, tuple(entry for part in parts for entry in part.entries))
+
+    def with_classes(self, classes: Sequence[str]) -> Self:
+        """Number the classes as listed, and leave out the events of any other, saying so."""
+        known = set(classes)
+        if unknown := {name: n for name, n in self.counts().items() if name not in known}:
+            total = sum(unknown.values())
+            log.warning(f"Leaving out {total} events of classes not in the list: {some(unknown)}")
+        entries = tuple(
+            replace(entry, events=tuple(event for event in entry.events if event.label in known))
+            if entry.events and unknown
+            else entry
+            for entry in self.entries
+        )
+        return type(self)(tuple(classes), entries)
+
+    def labelled(self) -> Self:
+        return replace(self, entries=tuple(e for e in self.entries if e.events is not None))
+
+    def counts(self) -> Counter[str]:
+        return Counter(event.label for entry in self.entries for event in entry.events or ())
+
+    def summary(self) -> str:
+        return f"{len(self.entries)} videos, {self.counts().total()} events"
+
+
+def common_classes(catalogs: Sequence[Catalog]) -> tuple[str, ...]:
+    """The one set of classes on which all catalogs that list any agree."""
+    first, *others = [catalog.classes for catalog in catalogs if catalog.classes] or [()]
+    for other in others:
+        if odd := set(first) ^ set(other):
+            raise SpottingError(
+                f"The annotation files list different classes: not all have {some(sorted(odd))}. "
+                "Set dataset.classes to the ones that you want."
+            )
+    return first

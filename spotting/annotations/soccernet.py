@@ -1,0 +1,96 @@
+"""SoccerNet's own folders: `<league>/<season>/<game>/`, with labels and a video for each half."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from spotting.annotations.catalog import Catalog, Entry, Event
+from spotting.annotations.fields import Milliseconds, parse_game_time, relative_path, seconds_of
+from spotting.errors import SpottingError, some
+from spotting.files import read_json
+from spotting.settings import convert
+
+log = logging.getLogger(__name__)
+
+SPLITS = Path(__file__).with_name("soccernet_splits.json")
+RESOLUTIONS = ("224p", "720p")
+
+
+class _Annotation(Struct):
+    label: str
+    game_time: str = field(name="gameTime")
+    position: Milliseconds | None = None
+    team: str = "not applicable"
+    visibility: str = "visible"
+
+
+class _Labels(Struct):
+    annotations: list[_Annotation]
+    game: str = field(name="UrlLocal", default="")
+
+
+def official_games(edition: str, split: str) -> list[str]:
+    splits = read_json(SPLITS)[edition]
+    if split not in splits:
+        raise SpottingError(f"SoccerNet has no split {split!r}, only {some(splits)}")
+    return splits[split]
+
+
+def read_soccernet(
+    root: Path,
+    split: str,
+    *,
+    edition: Literal["v2", "ball"],
+    resolutions: Sequence[str] = RESOLUTIONS,
+) -> Catalog:
+    """Read the games of an official split. Each half is a video, named `<game>/<half>`."""
+    games = official_games(edition, split)
+    present = [game for game in games if (root / game).is_dir()]
+    if not present:
+        raise SpottingError(f"{root} holds no game of the {split} split, such as {games[0]!r}")
+    if len(present) < len(games):
+        log.warning(
+            f"Only {len(present)} of the {len(games)} games of the {split} split are in {root}: "
+            "scores will not compare with published ones"
+        )
+    entries: list[Entry] = []
+    for game in present:
+        file = root / game / f"Labels-{edition}.json"
+        withheld = split == "challenge" and not file.exists()
+        labels = None if withheld else convert(read_json(file), _Labels, file)
+        entries.extend(_halves(game, file, labels, resolutions))
+    return Catalog((), tuple(entries))
+
+
+def parse_game(data: Any, file: Path) -> Catalog:
+    """One game's label file, by itself."""
+    labels = convert(data, _Labels, file)
+    folders = "/".join(file.absolute().parent.parts[-3:])
+    game = str(relative_path(labels.game or folders))
+    return Catalog((), tuple(_halves(game, file, labels, RESOLUTIONS)))
+
+
+def _halves(
+    game: str, file: Path, labels: _Labels | None, resolutions: Sequence[str]
+) -> Iterator[Entry]:
+    events: dict[int, list[Event]] = {}
+    for annotation in labels.annotations if labels else ():
+        half, seconds = parse_game_time(annotation.game_time, file)
+        if half is None:
+            raise SpottingError(f"{file}: gameTime {annotation.game_time!r} names no half")
+        if annotation.position is not None:
+            seconds = seconds_of(annotation.position)
+        notes = {"team": annotation.team, "visibility": annotation.visibility}
+        events.setdefault(half, []).append(Event(annotation.label.strip(), seconds, notes))
+
+    for half in sorted({1, 2, *events}):
+        names = [f"{half}_{resolution}.mkv" for resolution in resolutions]
+        if half == 1:  # the later ball sets keep the whole match in one file
+            names += [f"{resolution}.mp4" for resolution in resolutions]
+        found = [path for name in names if (path := file.with_name(name)).exists()]
+        if found or half == 1 or half in events:
+            path = found[0] if found else file.with_name(names[0])
+            yield Entry(f"{game}/{half}", path, tuple(events.get(half, ())) if labels else None)
