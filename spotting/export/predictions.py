@@ -1,0 +1,70 @@
+"""The folder that prediction fills."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spotting.files import atomic, write_json
+from spotting.sampling.record import TimelineRecord
+from spotting.scoring.detections import Detections
+from spotting.scoring.prediction import Prediction
+
+
+def write_predictions(folder: Path, predictions: Sequence[Prediction]) -> None:
+    for prediction in predictions:
+        with atomic(folder / "scores" / f"{_inside(prediction.name)}.npz") as file:
+            np.savez(
+                file,
+                scores=prediction.scores,
+                frames=prediction.frames,
+                times=prediction.times,
+                classes=np.array(["background", *prediction.classes]),
+            )
+    write_json(folder / "candidates.json.gz", [_listing(p, p.candidates) for p in predictions])
+    write_json(folder / "predictions.json", [_listing(p, p.suppressed) for p in predictions])
+    with atomic(folder / "events.csv") as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
+        table = csv.writer(text)
+        table.writerow(EVENT_COLUMNS)
+        table.writerows(map(_as_text, row) for row in event_rows(predictions))
+
+
+EVENT_COLUMNS = ("video", "time", "seconds", "frame", "label", "score")
+
+
+def event_rows(predictions: Sequence[Prediction]) -> Iterable[tuple[str, ...]]:
+    for prediction in predictions:
+        for label, frame, seconds, score in prediction.events:
+            times = ("", "") if math.isnan(seconds) else (_clock_time(seconds), f"{seconds:.3f}")
+            yield prediction.name, *times, str(frame), label, f"{score:.3f}"
+
+
+def _listing(prediction: Prediction, detections: Detections) -> dict[str, Any]:
+    clock = prediction.timeline.clock
+    return {
+        "video": prediction.name,
+        "fps": float(clock.rate) if clock.timed else -1,
+        "num_frames": len(clock),
+        "sampling": TimelineRecord.of(prediction.timeline),
+        "events": [spot._asdict() for spot in prediction.spots(detections)],
+    }
+
+
+def _clock_time(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _inside(name: str) -> str:
+    """A video's name as a path that cannot leave its folder."""
+    escapes = {"": "%2F", ".": "%2E", "..": "%2E%2E"}
+    return "/".join(escapes.get(part, part) for part in name.split("/"))

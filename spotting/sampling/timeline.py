@@ -1,0 +1,74 @@
+"""The frames of a video that a model sees."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spotting.settings import Positive, Rate, Settings
+from spotting.video.clock import ROUNDING, Clock, Integers
+
+CLOSE_ENOUGH = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Frames `start` to `stop` of a video, taken by stride or, if there is a rate, by time."""
+
+    clock: Clock
+    start: int
+    stop: int
+    stride: int = 1
+    by_time: float | None = None  # frames per second
+
+    @cached_property
+    def picks(self) -> Integers:
+        """The frame for each step of the model. Frames repeat where the video is too slow."""
+        if self.by_time:
+            return self.clock.frames_at_rate(self.by_time, self.start, self.stop)
+        return np.arange(self.start, self.stop, self.stride)
+
+    @cached_property
+    def frames(self) -> Integers:
+        """The sampled frames, each once. Scores and tolerances count these."""
+        return np.unique(self.picks) if self.by_time else self.picks
+
+    @property
+    def rate(self) -> float | None:
+        return self.by_time or (float(self.clock.rate / self.stride) if self.clock.timed else None)
+
+    def nearest(self, frames: ArrayLike) -> Integers:
+        """Positions in `self.frames`, the earlier on a tie. Counting goes on past the end."""
+        frames = np.asarray(frames, np.int64)
+        inside = (self.frames[:-1] + self.frames[1:]).searchsorted(2 * frames)
+        spacing = float(self.clock.rate) / self.by_time if self.by_time else self.stride
+        beyond = np.maximum(1, np.round((frames - self.frames[-1]) / spacing)).astype(np.int64)
+        return np.where(frames < len(self.clock), inside, len(self.frames) - 1 + beyond)
+
+
+class Sampling(Settings):
+    """Aim at any of `rates`, the first if need be. Without rates or a clock, take `stride`."""
+
+    stride: Positive = 1
+    rates: tuple[Rate, ...] = ()
+
+    def timeline(self, clock: Clock, interval: tuple[Fraction, Fraction] | None = None) -> Timeline:
+        start, stop = 0, len(clock)
+        if interval:
+            start = clock.frame_at(interval[0])
+            stop = min(stop, clock.frame_at(interval[1] - ROUNDING) + 1)
+        if not (self.rates and clock.timed):
+            return Timeline(clock, start, stop, self.stride)
+        source = float(clock.rate)
+        # Halves round down, so that 25 fps at "2 fps" is every 12th frame, as the field has it.
+        strides = [max(1, math.ceil(source / rate - 0.501)) for rate in self.rates]
+        error, stride = min(
+            (abs(source / stride / rate - 1), stride)
+            for stride, rate in zip(strides, self.rates, strict=True)
+        )
+        if error <= CLOSE_ENOUGH and clock.is_steady:
+            return Timeline(clock, start, stop, stride)
+        return Timeline(clock, start, stop, by_time=self.rates[0])

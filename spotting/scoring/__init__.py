@@ -1,0 +1,1 @@
+"""From per-frame scores to events, and from events to a metric."""

@@ -1,0 +1,73 @@
+"""Mean average precision within a tolerance in frames, as E2E-Spot defines it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spotting.scoring.detections import Detections, Truth
+
+Videos = Sequence[tuple[Truth, Detections]]
+
+
+class Ranking(NamedTuple):
+    """All detections from the best down. Ties keep the order of the videos."""
+
+    scores: NDArray[np.float64]
+    labels: NDArray[np.int64]
+    hits: NDArray[np.bool_]
+
+
+def average_precisions(videos: Videos, classes: Sequence[str], tolerance: int) -> dict[str, float]:
+    """The average precision of each class that occurs in the truth."""
+    ranking = rank(videos, tolerance)
+    totals = np.bincount(np.concatenate([truth.labels for truth, _ in videos]))
+    precisions = {}
+    for label in np.flatnonzero(totals):
+        places = np.flatnonzero(ranking.hits[ranking.labels == label]) + 1
+        precision = np.arange(1, len(places) + 1) / places
+        envelope = np.maximum.accumulate(precision[::-1])
+        precisions[classes[label]] = float(envelope.sum() / totals[label])
+    return precisions
+
+
+def mean(precisions: dict[str, float]) -> float:
+    return sum(precisions.values()) / max(1, len(precisions))
+
+
+def best_threshold(videos: Videos, tolerance: int) -> float | None:
+    """The score from which on detections have the best F1, or None if none is right."""
+    ranking = rank(videos, tolerance)
+    if not ranking.hits.any():
+        return None
+    events = sum(len(truth.labels) for truth, _ in videos)
+    last = int((ranking.hits.cumsum() / (np.arange(1, len(ranking.hits) + 1) + events)).argmax())
+    return float(ranking.scores[last : last + 2].mean())
+
+
+def rank(videos: Videos, tolerance: int) -> Ranking:
+    scores = np.concatenate([found.scores for _, found in videos])
+    labels = np.concatenate([found.labels for _, found in videos])
+    hits = np.concatenate([_match(truth, found, tolerance) for truth, found in videos])
+    order = (-scores).argsort(kind="stable")
+    return Ranking(scores[order], labels[order], hits[order])
+
+
+def _match(truth: Truth, found: Detections, tolerance: int) -> NDArray[np.bool_]:
+    """From the best down, each detection takes the closest free event, the first on a tie."""
+    apart = 1 << 40  # puts each class on a stretch of its own
+    # Two events of a class on one frame both count, but only one can be matched.
+    events, listed = np.unique(truth.labels * apart + truth.positions, return_index=True)
+    places = found.labels * apart + found.positions
+    firsts = events.searchsorted(places - tolerance)
+    lasts = events.searchsorted(places + tolerance, side="right")
+    close = np.flatnonzero(lasts > firsts)
+
+    hits = np.zeros(len(places), bool)
+    taken: set[int] = set()
+    for row in close[(-found.scores[close]).argsort(kind="stable")]:
+        if free := [event for event in range(firsts[row], lasts[row]) if event not in taken]:
+            taken.add(min(free, key=lambda e: (abs(events[e] - places[row]), listed[e])))
+            hits[row] = True
+    return hits
