@@ -63,7 +63,9 @@ class Clock:
     def frames_at_rate(self, rate: float, start: int, stop: int) -> Integers:
         """The frames shown at even steps in time, from frame `start` until frame `stop`."""
         step = 1 / (rate * float(self.tick))
-        moments = np.arange(self.ticks[start] + float(self._slack / self.tick), self.ticks[stop], step)
+        moments = np.arange(
+            self.ticks[start] + float(self._slack / self.tick), self.ticks[stop], step
+        )
         return self.ticks.searchsorted(moments).astype(np.int64) - 1
 
     @property

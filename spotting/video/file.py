@@ -61,8 +61,16 @@ class Video(Footage):
         for number, frame in zip(frames, decoded, strict=True):
             if frame.is_corrupt:
                 raise SpottingError(f"{self.path} is damaged at frame {number}")
-            rgb = reformatter.reformat(frame, width, height, "rgb24", interpolation=CAREFUL, threads=1)
+            rgb = reformatter.reformat(
+                frame, width, height, "rgb24", interpolation=CAREFUL, threads=1
+            )
             yield np.rot90(rgb.to_ndarray().astype(np.uint8, copy=False), turns)
+
+    def dump(self, frames: Integers, size: Size, file: Path) -> None:
+        """Write the raw pictures to `file`, one after another."""
+        with file.open("wb") as output:
+            for picture in self.pictures(frames, size):
+                output.write(np.ascontiguousarray(picture).data)
 
     def keyframe_of(self, frames: Integers) -> Integers:
         keys = self.keys[self._group_of(frames)]

@@ -5,17 +5,20 @@ interpreter's lock. Workers import neither torch nor the user's script, and outl
 the next one starts at once.
 """
 
+import os
 import signal
 from concurrent.futures import Executor
 
 import loky
 
 IDLE_SECONDS = 60
+MOST_WORKERS = 32
 
 
 def cores() -> int:
-    """The cores that this process may use, within a container's or a scheduler's limits."""
-    return loky.cpu_count()
+    """The cores that this process may use: its share of a container's or a scheduler's limit."""
+    ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    return max(1, min(MOST_WORKERS, loky.cpu_count() // ranks))
 
 
 def worker_pool() -> Executor:

@@ -1,0 +1,1 @@
+"""From uint8 frames to a model's input: crop, flip, blur, colour, normalisation and mixup."""

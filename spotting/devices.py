@@ -1,0 +1,37 @@
+"""Choosing the device, and the precision on it."""
+
+from typing import Literal
+
+import torch
+
+from spotting.errors import SpottingError
+
+Precision = Literal["auto", "bfloat16", "float16", "float32"]
+
+
+def choose_device(name: str, rank: int = 0) -> torch.device:
+    """`auto`, `cpu`, `cuda` or `cuda:N`. Further ranks on a machine take the following cards."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cpu":
+        return torch.device("cpu")
+    kind, _, first = name.partition(":")
+    if kind != "cuda" or not (first or "0").isdecimal():
+        raise SpottingError(f"device={name} is not one of auto, cpu, cuda or cuda:N")
+    card, cards = int(first or 0) + rank, torch.cuda.device_count()
+    if card >= cards:
+        raise SpottingError(f"There is no device cuda:{card}: torch sees {cards} NVIDIA cards")
+    return torch.device("cuda", card)
+
+
+def choose_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
+    """The type of the backbone's activations. Weights stay float32."""
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type != "cuda":
+        return torch.float32
+    return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float16
+
+
+def cuda_major() -> str:
+    return (torch.version.cuda or "13").partition(".")[0]

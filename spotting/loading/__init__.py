@@ -1,0 +1,1 @@
+"""Plans, sources and rendering, joined into batches."""

@@ -1,0 +1,96 @@
+"""Batches of random clips, for training and for the validation loss."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import tee
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from spotting.augment.layers import InputFormat, Layer
+from spotting.augment.looks import Augment, Look, centred
+from spotting.augment.render import render
+from spotting.sampling.clips import Clip, RandomClips, generator
+from spotting.sources.base import Request, Source
+from spotting.video import Size
+
+
+class Part(NamedTuple):
+    """One clip of a sample, before it is read."""
+
+    clip: Clip
+    look: Look
+    weight: float
+
+
+Sample = list[Part]
+
+
+class Batch(NamedTuple):
+    inputs: Tensor  # normalised RGB [samples, steps, H, W, 3]
+    targets: Tensor  # float32 [samples, ...]
+    samples: list[Sample]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every sample of every epoch. Without `augment`, clips are centred, plain and unmixed."""
+
+    clips: RandomClips
+    canvas: Size
+    augment: Augment | None
+    seed: int
+
+    def sample(self, epoch: int, index: int) -> Sample:
+        if not (self.augment and self.augment.mixup):
+            return [self._part(epoch, index, "clip", 1.0)]
+        alpha = self.augment.mixup
+        weight = generator(self.seed, epoch, index, "weight").beta(alpha, alpha)
+        return [
+            self._part(epoch, index, "clip", weight),
+            self._part(epoch, index, "mix", 1 - weight),
+        ]
+
+    def _part(self, epoch: int, index: int, purpose: str, weight: float) -> Part:
+        clip = self.clips.draw(generator(self.seed, epoch, index, purpose))
+        if not self.augment:
+            return Part(clip, centred(clip.track.size, self.canvas), weight)
+        random = generator(self.seed, epoch, index, f"{purpose} look")
+        return Part(clip, self.augment.draw(random, clip.track.size, self.canvas), weight)
+
+
+@dataclass(frozen=True)
+class Loader:
+    plan: Plan
+    source: Source
+    form: InputFormat
+    targets: Callable[[Clip], NDArray[np.float32]]
+
+    def batches(self, epoch: int, indices: Iterable[range]) -> Iterator[Batch]:
+        """One batch for each range of sample indices, with later ones read ahead."""
+        planned, wanted = tee([self.plan.sample(epoch, i) for i in batch] for batch in indices)
+        parts = (part for batch in wanted for sample in batch for part in sample)
+        frames = self.source.read(Request(clip.track, clip.frames) for clip, _, _ in parts)
+        for samples in planned:
+            layers = [
+                [
+                    Layer(next(frames), clip.valid.start, look, weight)
+                    for clip, look, weight in sample
+                ]
+                for sample in samples
+            ]
+            inputs = render(layers, self.plan.canvas, self.form)
+            del layers
+            yield Batch(inputs, self._mixed_targets(samples), samples)
+
+    def _mixed_targets(self, samples: list[Sample]) -> Tensor:
+        mixed = [
+            sum(weight * self.targets(clip) for clip, _, weight in sample) for sample in samples
+        ]
+        targets = torch.from_numpy(np.array(mixed, np.float32))
+        if self.source.device.type == "cuda":
+            targets = targets.pin_memory()
+        return targets.to(self.source.device, non_blocking=True)

@@ -1,0 +1,111 @@
+"""DALI's pipelines. No other module imports DALI."""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from spotting.sources.lanes import finish
+from spotting.video import Video
+from spotting.video.excerpt import Excerpt
+from spotting.video.picture import Pixels
+
+log = logging.getLogger(__name__)
+
+JPEG_BATCH = 128
+SEQUENCE = 32
+
+
+@cache
+def is_installed() -> bool:
+    try:
+        import nvidia.dali  # noqa: F401
+    except ImportError as error:
+        log.debug(f"DALI cannot be imported: {error}")
+        return False
+    warnings.filterwarnings("ignore", module=r"nvidia\.dali")
+    return True
+
+
+def finds_frames_of(video: Video, device: torch.device) -> bool:
+    """Whether DALI gives this file's frames exactly.
+
+    On NVDEC it takes each packet for one picture, which the hidden frames of VP9 and AV1 and the
+    fields of interlaced video break, and it takes every surface for 8-bit 4:2:0. On a CPU it has
+    no H.264 or HEVC, and so serves only to test these pipelines.
+    """
+    codecs = ("h264", "hevc") if device.type == "cuda" else ("vp9",)
+    smallest = 144 if video.codec == "hevc" else 48
+    largest = 8192 if video.codec == "hevc" else 4096
+    return (
+        video.codec in codecs
+        and video.access == "packets"
+        and video.picture.pixel_format in ("yuv420p", "yuvj420p")
+        and not video.picture.interlaced
+        and all(smallest <= side <= largest and side % 2 == 0 for side in video.size)
+    )
+
+
+def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
+    """The wanted frames as uint8 YCbCr [n, H, W, 3], a few at a time.
+
+    YCbCr, because DALI's own conversion to RGB takes all video for BT.601.
+    """
+    from nvidia.dali import fn, types
+
+    with _pipeline(1, 1, device) as pipeline:
+        sequences = fn.experimental.readers.video(
+            device="gpu" if device.type == "cuda" else "cpu",
+            filenames=[str(excerpt.path)],
+            sequence_length=SEQUENCE,
+            pad_mode="constant",
+            image_type=types.DALIImageType.YCbCr,
+        )
+        pipeline.set_outputs(sequences)
+    pipeline.build()
+    rows = torch.from_numpy(excerpt.wanted % SEQUENCE).to(device)
+    for start in range(0, excerpt.length, SEQUENCE):
+        (batch,) = pipeline.run()
+        first, last = excerpt.wanted.searchsorted([start, start + SEQUENCE])
+        if first < last:
+            frames = torch.from_dlpack(batch[0]).index_select(0, rows[first:last])
+            finish(frames)  # before DALI takes its memory back
+            yield frames
+
+
+class JpegPipeline:
+    """Decodes JPEGs of one size, on the card's JPEG engines where it has any. For one thread."""
+
+    def __init__(self, device: torch.device) -> None:
+        from nvidia.dali import fn, types
+
+        self._device = device
+        with _pipeline(JPEG_BATCH, 2, device) as self._pipeline:
+            images = fn.decoders.image(
+                fn.external_source(name="jpegs", dtype=types.DALIDataType.UINT8, ndim=1),
+                device="mixed" if device.type == "cuda" else "cpu",
+                hw_decoder_load=1.0,
+                jpeg_fancy_upsampling=True,
+                adjust_orientation=False,
+            )
+            self._pipeline.set_outputs(images)
+        self._pipeline.build()
+
+    def decode(self, jpegs: Sequence[Pixels], shape: tuple[int, ...]) -> Tensor:
+        frames = torch.empty(shape, dtype=torch.uint8, device=self._device)
+        for start in range(0, len(jpegs), JPEG_BATCH):
+            (batch,) = self._pipeline.run(jpegs=list(jpegs[start : start + JPEG_BATCH]))
+            frames[start : start + JPEG_BATCH] = torch.from_dlpack(batch.as_tensor())
+            finish(frames)  # before DALI takes its memory back
+        return frames
+
+
+def _pipeline(batch_size: int, threads: int, device: torch.device) -> Any:
+    from nvidia.dali import Pipeline
+
+    card = device.index if device.type == "cuda" else None
+    return Pipeline(batch_size, threads, card, prefetch_queue_depth=1, exec_dynamic=True)
