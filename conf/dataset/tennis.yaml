@@ -1,0 +1,7 @@
+defaults: [e2e, _self_]
+
+name: tennis
+help: |
+  Take the labels from data/tennis of https://github.com/jhong93/spot, which also says how to get
+  the footage. Put a video or a folder of frames for each clip in videos/ or frames/ beside them.
+crop: 224

@@ -1,0 +1,3 @@
+defaults: [regnety_002, _self_]
+
+backbone: regnety_008

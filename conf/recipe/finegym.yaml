@@ -1,0 +1,3 @@
+# @package _global_
+train:
+  epochs: 100

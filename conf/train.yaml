@@ -1,0 +1,84 @@
+# E2E-Spot's recipe. Later entries of `defaults` win, and the command line wins over all.
+defaults:
+  - shared/command
+  - shared/decode
+  - model/regnety_002
+  - _self_
+  - dataset: demo
+  - optional recipe: ${dataset}
+  - model: null
+  - experiment: null
+
+seed: 0
+devices: 1
+resume: null # a run folder to go on with
+
+train:
+  epochs: 50
+  epoch_frames: 500000
+  batch_size: 8 # clips in a step, over all devices
+  accumulate: 1 # parts into which each device splits its clips
+  val_share: 0.25 # clips for the validation loss, as a share of an epoch's
+  map_epochs: null # measure validation mAP in only so many final epochs
+  precision: auto # bfloat16, float16 or float32
+  compile: auto # true or false
+
+optim:
+  lr: 1e-3
+  weight_decay: 0.01
+  warmup_epochs: 3
+
+clips:
+  length: 100
+  overhang: 5 # steps by which a clip may reach past either end of its video
+  by_length: true # draw videos in proportion to their length, not equally
+  event_share: 0 # the share of clips that are placed around an event
+
+task:
+  dilate: 0 # steps on either side of an event that get its class
+  foreground_weight: 5
+  tolerances: [0, 1, 2, 4] # in sampled frames
+
+augment:
+  random_crop: true
+  flip: 0.5
+  blur: {p: 0.25, low: 0.1, high: 2.0}
+  hue: {p: 0.25, low: -0.2, high: 0.2}
+  saturation: {p: 0.25, low: 0.7, high: 1.2}
+  brightness: {p: 0.25, low: 0.7, high: 1.2}
+  contrast: {p: 0.25, low: 0.7, high: 1.2}
+  mixup: 0.2 # 0 for none
+
+windows:
+  overlap: 0.5
+  pad_tail: false # pad the last window, where the default moves it back to fit
+  flip: false # also score the mirror image
+  multi_crop: false # also score crops at both ends
+  batch_size: 8
+
+events:
+  nms: local # none, greedy or soft
+  window: 1
+  threshold: null # the one with the best F1 on validation
+
+source:
+  store: true
+  quality: 90 # of the store's JPEGs
+
+hydra:
+  run:
+    dir: runs/${dataset.name}/${now:%Y-%m-%d_%H-%M-%S}
+  sweep:
+    dir: runs/sweeps/${now:%Y-%m-%d_%H-%M-%S}
+  help:
+    header: |
+      Train a spotter, and test its best epoch.
+
+        spotting train                                  the generated demo data set
+        spotting train dataset=soccernet dataset.root=DIR
+        spotting train dataset=osl dataset.root=DIR model=resnet18 train.epochs=12
+        spotting train resume=RUN
+        spotting train -m optim.lr=1e-3,3e-4 seed=0,1
+
+      $APP_CONFIG_GROUPS
+      Add --cfg job to list every option.

@@ -1,0 +1,56 @@
+"""The command line as a shell passes it, made fit for Hydra's grammar."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from spotting.errors import SpottingError, some
+
+PATH_KEY = re.compile(
+    r"\+*(checkpoint|input|output|videos|truth|predictions|resume|head"
+    r"|dataset\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
+)
+NOT_A_PATH = re.compile(r"""null|true|false|True|False|'.*'|".*"|""")
+
+
+def prepare(arguments: Sequence[str], bundled: Path) -> list[str]:
+    _check_own_configs(arguments, bundled)
+    sweeping = "-m" in arguments or "--multirun" in arguments
+    prepared = [_quoted(argument, sweeping) for argument in arguments]
+    for argument in list(prepared):
+        if argument.startswith("resume="):
+            prepared.insert(
+                prepared.index(argument), argument.replace("resume", "hydra.run.dir", 1)
+            )
+    return prepared
+
+
+def _quoted(argument: str, sweeping: bool) -> str:
+    """Hydra cannot parse spaces, accents, brackets, `~` or `=`, and takes a comma for a sweep."""
+    key, _, value = argument.partition("=")
+    is_list = key.startswith("dataset.splits") and value.startswith("[") and value.endswith("]")
+    if not PATH_KEY.fullmatch(key) or NOT_A_PATH.fullmatch(value) or is_list:
+        return argument
+    paths = value.split(",") if sweeping else [value]
+    return f"{key}=" + ",".join(map(_quoted_path, paths))
+
+
+def _quoted_path(text: str) -> str:
+    if text.startswith("~/") or text == "~":
+        text = str(Path(text).expanduser())
+    if "${" in text and Path(text).exists():  # a real name, not an interpolation
+        text = text.replace("${", r"\${")
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _check_own_configs(arguments: Sequence[str], bundled: Path) -> None:
+    """Hydra would silently take the bundled config where the user has one of the same name."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    for flag, folder in pairwise(words):
+        if flag in ("--config-dir", "-cd") and Path(folder).resolve() != bundled.resolve():
+            names = (file.relative_to(folder) for file in Path(folder).rglob("*.yaml"))
+            if taken := [name for name in names if (bundled / name).exists()]:
+                raise SpottingError(f"Rename {some(taken)} in {folder}: spotting has its own")

@@ -1,0 +1,15 @@
+"""From Hydra's configs to plain data."""
+
+from typing import Any, cast
+
+from omegaconf import DictConfig, OmegaConf
+
+from spotting.errors import SpottingError
+
+ORIGIN = "Wrong option"
+
+
+def plain(config: DictConfig) -> dict[str, Any]:
+    if missing := sorted(OmegaConf.missing_keys(config)):
+        raise SpottingError(f"Please give {' and '.join(f'{key}=...' for key in missing)}")
+    return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))

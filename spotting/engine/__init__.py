@@ -1,0 +1,1 @@
+"""The loops that train and predict. They know nothing of the task."""

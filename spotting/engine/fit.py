@@ -1,0 +1,148 @@
+"""The training loop."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from itertools import chain, islice
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from spotting.devices import Precision
+from spotting.engine.optim import OptimSettings
+from spotting.engine.team import Team, split_evenly
+from spotting.errors import SpottingError
+from spotting.loading.batches import Loader
+from spotting.models import Network
+from spotting.sampling.clips import generator
+from spotting.settings import Amount, Count, Positive, Settings
+
+log = logging.getLogger(__name__)
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+# Compiling takes about two minutes and halves the time of a step. It is repaid after this many
+# input pixels, which is a million frames of 398 x 224.
+PIXELS_THAT_REPAY_COMPILING = 1e11
+STEPS_BETWEEN_LOOKS = 20  # reading the loss makes the CPU wait for the GPU
+
+
+class TrainSettings(Settings):
+    epochs: Positive
+    epoch_frames: Positive
+    batch_size: Positive  # over all devices and accumulated parts
+    accumulate: Positive
+    val_share: Amount
+    map_epochs: Count | None
+    precision: Precision
+    compile: bool | Literal["auto"]
+
+
+class Trainer:
+    def __init__(
+        self,
+        network: Network,
+        loss: Loss,
+        loader: Loader,
+        team: Team,
+        settings: TrainSettings,
+        optim: OptimSettings,
+    ) -> None:
+        self.network, self.loss, self.loader, self.team = network, loss, loader, team
+        self.settings, self.optim = settings, optim
+        self.steps = max(1, settings.epoch_frames // (loader.form.length * settings.batch_size))
+        self.frames = self.steps * settings.batch_size * loader.form.length
+        self.optimizer = optim.build(network)
+        self.scaler = torch.GradScaler(team.device.type, enabled=loader.form.dtype == torch.float16)
+        self._forward = network
+        if self._should_compile():
+            log.info("Compiling the backbone: the first step takes a minute or two")
+            backbone: Any = torch.compile(network.backbone, dynamic=False)
+            self._forward = Network(backbone, network.head, network.classifier)
+
+    def train_epoch(self, epoch: int) -> dict[str, float]:
+        """Epochs count from 0."""
+        began = time.perf_counter()
+        self.network.train()
+        dropout = generator(self.loader.plan.seed, epoch, self.team.rank, "dropout")
+        torch.manual_seed(dropout.integers(1 << 62))
+        batches = self.loader.batches(
+            epoch, chain.from_iterable(map(self._parts, range(self.steps)))
+        )
+        total = torch.zeros((), device=self.team.device)
+        with self._progress(epoch) as progress:
+            for step in range(self.steps):
+                for batch in islice(batches, self.settings.accumulate):
+                    share = len(batch.samples) / self.settings.batch_size
+                    loss = self.loss(self._forward(batch.inputs), batch.targets) * share
+                    self.scaler.scale(loss).backward()
+                    total += loss.detach()
+                self._update(self.optim.lr_at(epoch + step / self.steps, self.settings.epochs))
+                progress.update()
+                if (step + 1) % STEPS_BETWEEN_LOOKS == 0:
+                    progress.set_postfix(loss=f"{self._summed(total, epoch) / (step + 1):.4f}")
+        self.team.follow_leader(self.network.buffers())
+        return {
+            "train_loss": self._summed(total, epoch) / self.steps,
+            "lr": self.optimizer.param_groups[0]["lr"],
+            "frames_per_second": self.frames / (time.perf_counter() - began),
+        }
+
+    @torch.no_grad()
+    def validation_loss(self, loader: Loader) -> float:
+        """On the same clips every time, so that epochs compare."""
+        self.network.eval()
+        count = math.ceil(self.settings.val_share * self.steps * self.settings.batch_size)
+        own, size = self.team.share(range(count)), len(self._parts(0)[-1])
+        total = torch.zeros((), device=self.team.device)
+        for batch in loader.batches(0, (own[at : at + size] for at in range(0, len(own), size))):
+            total += self.loss(self.network(batch.inputs), batch.targets) * len(batch.samples)
+        self.team.add_up([total])
+        return total.item() / count
+
+    def state(self) -> dict[str, Any]:
+        return {"optimizer": self.optimizer.state_dict(), "scaler": self.scaler.state_dict()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.optimizer.load_state_dict(state["optimizer"])
+        if state["scaler"]:
+            self.scaler.load_state_dict(state["scaler"])
+
+    def _parts(self, step: int) -> list[range]:
+        """The samples of a step that fall to this rank, in the parts that are accumulated."""
+        size = self.settings.batch_size
+        own = self.team.share(range(step * size, (step + 1) * size))
+        return split_evenly(own, self.settings.accumulate)
+
+    def _update(self, lr: float) -> None:
+        self.team.add_up(p.grad for p in self.network.parameters() if p.grad is not None)
+        for group in self.optimizer.param_groups:
+            group["lr"] = lr
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        self.optimizer.zero_grad()
+
+    def _summed(self, loss: Tensor, epoch: int) -> float:
+        self.team.add_up([loss := loss.clone()])
+        if not math.isfinite(value := loss.item()):
+            raise SpottingError(
+                f"The loss became {value} in epoch {epoch + 1}. Try a lower optim.lr."
+            )
+        return value
+
+    def _should_compile(self) -> bool:
+        if self.settings.compile != "auto":
+            return self.settings.compile
+        pixels = self.settings.epochs * self.frames * math.prod(self.loader.plan.canvas)
+        on_gpu = self.team.device.type == "cuda"
+        return on_gpu and pixels / self.team.size > PIXELS_THAT_REPAY_COMPILING
+
+    def _progress(self, epoch: int) -> tqdm:
+        name, hidden = (
+            f"Epoch {epoch + 1}/{self.settings.epochs}",
+            None if self.team.leads else True,
+        )
+        return tqdm(total=self.steps, desc=name, unit="step", leave=False, disable=hidden)

@@ -1,0 +1,46 @@
+"""The prediction loop, shared by validation, testing and inference."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from spotting.loading.windows import WindowBatch
+from spotting.sampling.clips import Clip
+from spotting.sampling.tracks import Track
+
+Scores = NDArray[np.float32]
+
+
+def predict(
+    model: Callable[[Tensor], Tensor],
+    batches: Iterable[WindowBatch],
+    advance: Callable[[int], object],
+) -> Iterator[tuple[Track, Scores]]:
+    """Each track with its scores [steps, outputs]: the mean over the windows that show a step.
+
+    `advance` is told how many more steps have been covered.
+    """
+    for track, windows in groupby(_scored(model, batches), lambda pair: pair[0].track):
+        sums, counts, reached = None, np.zeros((len(track), 1), np.float32), 0
+        for clip, scores in windows:
+            if sums is None:
+                sums = np.zeros((len(track), scores.shape[-1]), np.float32)
+            sums[clip.steps] += scores[clip.valid]
+            counts[clip.steps] += 1
+            advance(clip.steps.stop - reached)
+            reached = clip.steps.stop
+        assert sums is not None
+        yield track, sums / counts
+
+
+def _scored(
+    model: Callable[[Tensor], Tensor], batches: Iterable[WindowBatch]
+) -> Iterator[tuple[Clip, Scores]]:
+    for batch in batches:
+        with torch.no_grad():
+            scores = model(batch.inputs).cpu().numpy()
+        yield from zip(batch.clips, scores, strict=True)

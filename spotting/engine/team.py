@@ -1,0 +1,103 @@
+"""One process for each device, started here or by `torchrun`."""
+
+import os
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+from spotting.devices import choose_device
+from spotting.errors import SpottingError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def share(self, work: range) -> range:
+        return split_evenly(work, self.size)[self.rank]
+
+    def add_up(self, tensors: Iterable[Tensor]) -> None:
+        """Replace each tensor by its sum over the ranks."""
+        if self.size > 1:
+            parts = list(tensors)
+            flat = torch.cat([part.flatten() for part in parts])
+            distributed.all_reduce(flat)
+            for part, total in zip(parts, flat.split([p.numel() for p in parts]), strict=True):
+                part.copy_(total.view(part.shape))
+
+    def follow_leader(self, tensors: Iterable[Tensor]) -> None:
+        for tensor in tensors if self.size > 1 else ():
+            distributed.broadcast(tensor, 0)
+
+    def gather(self, own: T) -> list[T]:
+        everyones = [own] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(everyones, own)
+        return everyones
+
+
+def split_evenly(work: range, parts: int) -> list[range]:
+    return [work[len(work) * n // parts : len(work) * (n + 1) // parts] for n in range(parts)]
+
+
+def world_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def own_rank() -> int:
+    return int(os.environ.get("RANK", 0))
+
+
+@contextmanager
+def join_team(device_name: str) -> Iterator[Team]:
+    device = choose_device(device_name, int(os.environ.get("LOCAL_RANK", 0)))
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    if world_size() == 1:
+        yield Team(device)
+        return
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    yield Team(device, own_rank(), world_size())
+    distributed.destroy_process_group()  # after an error, this could wait for the others for ever
+
+
+def launch(ranks: int, function: Callable[..., T], *arguments: Any) -> T:
+    """Call `function` in so many processes, and return the first one's result.
+
+    Launchers that replay the command line would let the ranks of a sweep drift into different
+    jobs, so the processes start here, inside the job.
+    """
+    if ranks == 1 or world_size() > 1:
+        return function(*arguments)
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+    from torch.distributed.launcher.api import LaunchConfig, elastic_launch
+
+    config = LaunchConfig(
+        min_nodes=1,
+        max_nodes=1,
+        nproc_per_node=ranks,
+        run_id=uuid.uuid4().hex,
+        rdzv_backend="c10d",
+        rdzv_endpoint="localhost:0",
+        local_addr="localhost",
+        max_restarts=0,
+    )
+    try:
+        return elastic_launch(config, function)(*arguments)[0]
+    except ChildFailedError as error:
+        rank, failure = error.get_first_failure()
+        cause = failure.message["message"] if isinstance(failure.message, dict) else failure.message
+        raise SpottingError(f"Rank {rank} failed: {cause}") from None

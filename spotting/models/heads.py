@@ -1,0 +1,16 @@
+"""Temporal heads: from features [clips, steps, channels] to [clips, steps, width]."""
+
+from torch import Tensor, nn
+
+
+class GRU(nn.Module):
+    """Bidirectional. The hidden state is as wide as the features, up to `most_hidden`."""
+
+    def __init__(self, channels: int, *, layers: int, most_hidden: int) -> None:
+        super().__init__()
+        hidden = min(channels, most_hidden)
+        self.gru = nn.GRU(channels, hidden, layers, batch_first=True, bidirectional=True)
+        self.width = 2 * hidden
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.gru(features)[0]

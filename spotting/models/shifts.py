@@ -1,0 +1,71 @@
+"""Modules that let a 2D network see neighbouring frames.
+
+Each takes [clips * steps, C, H, W] in channels-last memory and keeps it so. Nothing crosses from
+one clip to another, and what comes from beyond a clip's ends is zero.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import conv2d, pad
+
+
+class TSM(nn.Module):
+    """An eighth of the channels come from the next frame, and an eighth from the one before."""
+
+    def __init__(self, channels: int, steps: int) -> None:
+        super().__init__()
+        self.eighth, self.steps = channels // 8, steps
+
+    def forward(self, frames: Tensor) -> Tensor:
+        clips = _as_clips(frames, self.steps)
+        ahead, behind, rest = clips.tensor_split([self.eighth, 2 * self.eighth], dim=-1)
+        return _as_frames(torch.cat([_next(ahead), _previous(behind), rest], dim=-1))
+
+
+class GSM(nn.Module):
+    """Gate-shift: in a quarter of the channels, a learned gate decides what moves in time."""
+
+    def __init__(self, channels: int, steps: int) -> None:
+        super().__init__()
+        self.width, self.steps = (channels // 4 + 3) // 4 * 4, steps
+        self.norm = nn.BatchNorm2d(self.width)
+        # A 3 x 3 x 3 filter for each half, laid out for a 2D convolution: [half * time, C, 3, 3].
+        self.gate_weight = nn.Parameter(torch.zeros(2 * 3, self.width // 2, 3, 3))
+        self.gate_bias = nn.Parameter(torch.zeros(2))
+
+    def forward(self, frames: Tensor) -> Tensor:
+        clips = _as_clips(frames, self.steps)
+        halves = clips[..., : self.width].unflatten(-1, (2, -1))
+        gated = self._gates(frames[:, : self.width])[..., None] * halves
+        moved = torch.stack([_next(gated[..., 0, :]), _previous(gated[..., 1, :])], dim=-2)
+        mixed = halves - gated + moved
+        interleaved = mixed.unflatten(-1, (2, -1)).transpose(-1, -2).flatten(-3)
+        return _as_frames(torch.cat([interleaved, clips[..., self.width :]], dim=-1))
+
+    def _gates(self, frames: Tensor) -> Tensor:
+        """[clips, steps, H, W, 2]. One dense 2D convolution is quicker than a grouped 3D one."""
+        first, second = self.gate_weight.chunk(2)
+        half = self.width // 2
+        weight = torch.cat(
+            [pad(first, (0, 0, 0, 0, 0, half)), pad(second, (0, 0, 0, 0, half, 0, 0, 2))]
+        )
+        active = self.norm(frames.contiguous(memory_format=torch.channels_last)).relu()
+        maps = _as_clips(conv2d(active, weight, padding=1), self.steps)
+        before, now, after = maps[..., :6].unflatten(-1, (2, 3)).unbind(-1)
+        return (_previous(before) + now + _next(after) + self.gate_bias).tanh().to(frames.dtype)
+
+
+def _as_clips(frames: Tensor, steps: int) -> Tensor:
+    return frames.permute(0, 2, 3, 1).unflatten(0, (-1, steps))
+
+
+def _as_frames(clips: Tensor) -> Tensor:
+    return clips.flatten(0, 1).permute(0, 3, 1, 2)
+
+
+def _next(clips: Tensor) -> Tensor:
+    return pad(clips[:, 1:], (0, 0, 0, 0, 0, 0, 0, 1))
+
+
+def _previous(clips: Tensor) -> Tensor:
+    return pad(clips[:, :-1], (0, 0, 0, 0, 0, 0, 1, 0))

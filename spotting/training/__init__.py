@@ -1,0 +1,1 @@
+"""A whole training run: data, epochs, validation, checkpoints and the test."""
