@@ -21,7 +21,7 @@ from spotting.settings import Positive, Settings, convert
 FORMAT = 1
 
 
-class Card(Settings):
+class Card(Settings, frozen=True):
     classes: tuple[str, ...]
     model: ModelSettings
     clip_length: Positive

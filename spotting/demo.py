@@ -57,7 +57,7 @@ def _play(random: np.random.Generator) -> tuple[list[tuple[float, float]], list[
     """Where the ball is on each frame, and the frames on which its course changes."""
     x, y = random.uniform(LOW, HIGH), random.uniform(LOW, SIDE / 2)
     across, down = random.choice([-1, 1]) * random.uniform(2, 3), 0.0
-    floor, wall, resting = HIGH, random.uniform(0, 16), 0
+    floor, wall, resting = float(HIGH), random.uniform(0, 16), 0
     places, events = [], []
     for frame in range(LENGTH):
         places.append((x, y))
@@ -70,7 +70,7 @@ def _play(random: np.random.Generator) -> tuple[list[tuple[float, float]], list[
         elif y >= floor and down > 0:
             floor = random.uniform(SIDE * 0.6, HIGH - 4)
             if random.random() < 0.35:
-                resting = random.integers(5, 12)
+                resting = int(random.integers(5, 12))
                 continue
             label, down = "bounce", -np.sqrt(random.uniform(0.6, 1) * (y - LOW))
         elif (x >= HIGH - wall and across > 0) or (x <= LOW + wall and across < 0):

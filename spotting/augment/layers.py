@@ -22,7 +22,7 @@ class Layer(NamedTuple):
 Layers = Sequence[Sequence[Layer]]
 
 
-class Normalize(Settings):
+class Normalize(Settings, frozen=True):
     """For RGB in 0 to 1."""
 
     mean: tuple[float, float, float]

@@ -22,7 +22,7 @@ class Look(NamedTuple):
     contrast: float = 1.0
 
 
-class Jitter(Settings):
+class Jitter(Settings, frozen=True):
     """With probability `p`, a value between `low` and `high`."""
 
     p: Share
@@ -38,7 +38,7 @@ class Jitter(Settings):
         return value if chance < self.p else otherwise
 
 
-class Augment(Settings):
+class Augment(Settings, frozen=True):
     random_crop: bool
     flip: Share
     blur: Jitter

@@ -34,7 +34,7 @@ def _quoted(argument: str, sweeping: bool) -> str:
     is_list = key.startswith("dataset.splits") and value.startswith("[") and value.endswith("]")
     if not PATH_KEY.fullmatch(key) or NOT_A_PATH.fullmatch(value) or is_list:
         return argument
-    paths = value.split(",") if sweeping else [value]
+    paths = value.split(",") if sweeping and not Path(value).exists() else [value]
     return f"{key}=" + ",".join(map(_quoted_path, paths))
 
 

@@ -15,14 +15,14 @@ from spotting.sampling.timeline import Sampling
 from spotting.settings import Positive, Rate, Settings, convert
 
 
-class Part(Settings):
+class Part(Settings, frozen=True):
     """One file of a split that has its own folder of videos."""
 
     file: str
     videos: str
 
 
-class Dataset(Settings):
+class Dataset(Settings, frozen=True):
     name: str
     root: str
     help: str

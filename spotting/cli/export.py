@@ -16,7 +16,7 @@ from spotting.settings import Settings, convert
 log = logging.getLogger(__name__)
 
 
-class Job(Settings):
+class Job(Settings, frozen=True):
     format: Literal["e2e"]
     output: str
     dataset: Dataset

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 MOST_ROWS = 60
 
 
-class Job(Settings):
+class Job(Settings, frozen=True):
     checkpoint: str
     input: str
     output: str

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
+from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
@@ -22,6 +24,7 @@ COMMANDS = {
     "score": "score predictions against the truth",
     "export": "convert a data set's annotations",
 }
+FAULTS = (SpottingError, HydraException, OmegaConfBaseException, OSError)
 
 # In a wheel the configs lie inside the package, and in a checkout beside it.
 _PACKAGE = Path(__file__).absolute().parents[1]
@@ -44,15 +47,20 @@ def run(command: str, arguments: Sequence[str] | None = None) -> None:
 
     def job(config: DictConfig) -> Any:
         log_to_console()
-        # Imported this late, so that `--help` and a mistyped option do not wait for torch.
-        return import_module(f"spotting.cli.{command}").execute(config)
+        try:
+            # Imported this late, so that `--help` and a mistyped option do not wait for torch.
+            return import_module(f"spotting.cli.{command}").execute(config)
+        except FAULTS as error:
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                raise  # Hydra runs the other jobs, and then says which one failed
+            sys.exit(f"Error: {_message(error)}")
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that exceptions arrive here
     given = sys.argv
     try:
         sys.argv = [command, *prepare(given[1:] if arguments is None else arguments, CONF)]
         hydra.main(str(CONF), command, version_base="1.3")(job)()
-    except (SpottingError, HydraException, OmegaConfBaseException, OSError) as error:
+    except FAULTS as error:
         sys.exit(f"Error: {_message(error)}")
     except KeyboardInterrupt:
         print("Interrupted", file=sys.stderr)

@@ -21,7 +21,7 @@ from spotting.settings import Count, Settings, convert
 WINDOWS = {"none": 0, "local": 1, "greedy": 1, "soft": 3}
 
 
-class Job(Settings):
+class Job(Settings, frozen=True):
     truth: str
     predictions: str
     output: str | None

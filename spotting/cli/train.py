@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 MACHINE_KEYS = ("device", "devices", "dataset.root", "source.workers", "source.pipelines")
 
 
-class Job(Recipe):
+class Job(Recipe, frozen=True):
     dataset: Dataset
     devices: Positive
     resume: str | None

@@ -30,7 +30,7 @@ PIXELS_THAT_REPAY_COMPILING = 1e11
 STEPS_BETWEEN_LOOKS = 20  # reading the loss makes the CPU wait for the GPU
 
 
-class TrainSettings(Settings):
+class TrainSettings(Settings, frozen=True):
     epochs: Positive
     epoch_frames: Positive
     batch_size: Positive  # over all devices and accumulated parts

@@ -8,7 +8,7 @@ from torch import nn
 from spotting.settings import Amount, Settings
 
 
-class OptimSettings(Settings):
+class OptimSettings(Settings, frozen=True):
     lr: Amount
     weight_decay: Amount
     warmup_epochs: Amount

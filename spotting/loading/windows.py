@@ -18,7 +18,7 @@ from spotting.settings import Positive, Settings
 from spotting.sources.base import Source, pieces
 
 
-class Windows(Settings):
+class Windows(Settings, frozen=True):
     overlap: Annotated[float, Meta(ge=0, lt=1)]  # as a share of the clip's length
     pad_tail: bool
     flip: bool

@@ -15,7 +15,7 @@ from spotting.settings import Settings, Share
 SHIFTS = {"gsm": GSM, "tsm": TSM}
 
 
-class ModelSettings(Settings):
+class ModelSettings(Settings, frozen=True):
     backbone: str
     pretrained: bool | str
     options: dict[str, Any]  # for timm.create_model

@@ -43,7 +43,7 @@ class Clip:
         return self.track.timeline.picks[self.steps]
 
 
-class ClipSettings(Settings):
+class ClipSettings(Settings, frozen=True):
     length: Positive
     overhang: Count
     by_length: bool

@@ -4,7 +4,7 @@ from spotting.settings import Positive, Settings
 from spotting.video import Footage, Size
 
 
-class Framing(Settings):
+class Framing(Settings, frozen=True):
     height: Positive | None  # alone: at most this high. With `width`: exactly this size.
     width: Positive | None
     crop: Positive | None

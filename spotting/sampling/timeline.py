@@ -49,7 +49,7 @@ class Timeline:
         return np.where(frames < len(self.clock), inside, len(self.frames) - 1 + beyond)
 
 
-class Sampling(Settings):
+class Sampling(Settings, frozen=True):
     """Aim at any of `rates`, the first if need be. Without rates or a clock, take `stride`."""
 
     stride: Positive = 1

@@ -24,7 +24,7 @@ def average_precisions(videos: Videos, classes: Sequence[str], tolerance: int) -
     ranking = rank(videos, tolerance)
     totals = np.bincount(np.concatenate([truth.labels for truth, _ in videos]))
     precisions = {}
-    for label in np.flatnonzero(totals):
+    for label in np.flatnonzero(totals).tolist():
         places = np.flatnonzero(ranking.hits[ranking.labels == label]) + 1
         precision = np.arange(1, len(places) + 1) / places
         envelope = np.maximum.accumulate(precision[::-1])

@@ -15,7 +15,7 @@ from spotting.settings import Count, Settings, Share
 from spotting.video.clock import Integers
 
 
-class Decision(Settings):
+class Decision(Settings, frozen=True):
     """How per-frame scores become events."""
 
     nms: Rule

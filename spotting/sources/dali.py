@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from spotting.sources.colour import WEIGHTS
 from spotting.sources.lanes import finish
 from spotting.video import Video
 from spotting.video.excerpt import Excerpt
@@ -36,8 +37,10 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
 
     On NVDEC it takes each packet for one picture, which the hidden frames of VP9 and AV1 and the
     fields of interlaced video break, and it takes every surface for 8-bit 4:2:0. On a CPU it has
-    no H.264 or HEVC, and so serves only to test these pipelines.
+    no H.264 or HEVC and no working YCbCr, and so serves only to test these pipelines.
     """
+    if not gives_ycbcr(device) and video.picture.matrix in WEIGHTS:
+        return False
     codecs = ("h264", "hevc") if device.type == "cuda" else ("vp9",)
     smallest = 144 if video.codec == "hevc" else 48
     largest = 8192 if video.codec == "hevc" else 4096
@@ -50,11 +53,13 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
     )
 
 
-def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
-    """The wanted frames as uint8 YCbCr [n, H, W, 3], a few at a time.
+def gives_ycbcr(device: torch.device) -> bool:
+    """YCbCr is wanted, because DALI's own conversion to RGB takes all video for BT.601."""
+    return device.type == "cuda"
 
-    YCbCr, because DALI's own conversion to RGB takes all video for BT.601.
-    """
+
+def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
+    """The wanted frames as uint8 [n, H, W, 3], a few at a time."""
     from nvidia.dali import fn, types
 
     with _pipeline(1, 1, device) as pipeline:
@@ -63,7 +68,7 @@ def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
             filenames=[str(excerpt.path)],
             sequence_length=SEQUENCE,
             pad_mode="constant",
-            image_type=types.DALIImageType.YCbCr,
+            image_type=getattr(types.DALIImageType, "YCbCr" if gives_ycbcr(device) else "RGB"),
         )
         pipeline.set_outputs(sequences)
     pipeline.build()

@@ -9,12 +9,12 @@ from spotting.settings import Positive, Settings
 Decoder = Literal["auto", "dali", "pyav"]
 
 
-class DecodeSettings(Settings):
+class DecodeSettings(Settings, frozen=True):
     decoder: Decoder
     workers: Positive | None = None  # PyAV's processes; by default one for each core
     pipelines: Positive | None = None  # DALI's; by default one for each NVDEC engine
 
 
-class SourceSettings(DecodeSettings, kw_only=True):
+class SourceSettings(DecodeSettings, frozen=True, kw_only=True):
     store: bool
     quality: Annotated[int, Meta(ge=1, le=100)]

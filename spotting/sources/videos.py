@@ -15,7 +15,7 @@ from spotting.devices import cuda_major
 from spotting.errors import SpottingError
 from spotting.sources import dali
 from spotting.sources.base import Request, Source
-from spotting.sources.colour import resized, upright_rgb
+from spotting.sources.colour import resized, upright
 from spotting.sources.jpeg import JpegDecoder
 from spotting.sources.lanes import Lanes
 from spotting.sources.settings import Decoder, DecodeSettings
@@ -75,16 +75,17 @@ class Videos(Source):
         waiting: list[Tensor] = []
 
         def convert() -> None:
-            done.append(upright_rgb(torch.cat(waiting), video.picture, request.track.size))
+            ycbcr = dali.gives_ycbcr(self.device)
+            done.append(upright(torch.cat(waiting), video.picture, request.track.size, ycbcr=ycbcr))
             waiting.clear()
 
         for run in video.runs(frames):
             excerpt = worker_pool().submit(cut_excerpt, video, *run, self._own_folder()).result()
             try:
-                for ycbcr in dali.decode_excerpt(excerpt, self.device):
+                for decoded in dali.decode_excerpt(excerpt, self.device):
                     if sum(part.numel() for part in waiting) > CONVERT_BYTES:
                         convert()
-                    waiting.append(ycbcr)
+                    waiting.append(decoded)
             except RuntimeError as error:
                 raise SpottingError(
                     f"DALI could not decode {video.path}; try source.decoder=pyav. It said: {error}"

@@ -18,7 +18,7 @@ from spotting.scoring.prediction import Prediction
 from spotting.settings import Amount, Count, Settings
 
 
-class SpotSettings(Settings):
+class SpotSettings(Settings, frozen=True):
     dilate: Count
     foreground_weight: Amount
     tolerances: Annotated[tuple[Count, ...], Meta(min_length=1)]

@@ -16,7 +16,7 @@ from spotting.sources.settings import SourceSettings
 from spotting.tasks.spot import SpotSettings
 
 
-class Recipe(Settings):
+class Recipe(Settings, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=1 << 62)]
     device: str
     model: ModelSettings

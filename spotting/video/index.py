@@ -58,7 +58,8 @@ def _scan(path: Path) -> Index:
     with open_stream(path) as (container, stream):
         if stream.codec_context.width * stream.codec_context.height > MOST_PIXELS:
             raise SpottingError(f"{path} has frames larger than the limit of 8192 x 8192")
-        picture, stamps, keys, hidden = None, [], [], set()
+        stamps: list[int | None] = []
+        picture, keys, hidden = None, [], set()
         for packet in container.demux(stream):
             if picture is None and (frames := stream.decode(packet)):
                 picture = _describe(frames[0], stream)
@@ -66,7 +67,7 @@ def _scan(path: Path) -> Index:
                 raise SpottingError(f"{path} is damaged or cut off after {len(stamps)} frames")
             if packet.size:
                 stamps.append(packet.pts)
-                if packet.is_keyframe:
+                if packet.is_keyframe and packet.pts is not None:
                     keys.append(packet.pts)
                 if packet.is_discard:
                     hidden.add(packet.pts)
@@ -85,7 +86,7 @@ def _scan(path: Path) -> Index:
         access, shown, tick = _index_by_decoding(path, set(shown) if named else set(), tick, period)
     last = (shown[-1] - shown[0]) / (len(shown) - 1) if len(shown) > 1 else period
     shown.append(shown[-1] + max(1, round(last)))
-    usable = sorted(key for key in keys if key is not None and access != "count")
+    usable = sorted(keys) if access != "count" else []
     return Index(codec, picture, access, (tick.numerator, tick.denominator), shown, usable)
 
 

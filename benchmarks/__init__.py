@@ -1,0 +1,1 @@
+"""Timings of the public commands and API. See docs/performance.md."""

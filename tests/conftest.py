@@ -1,0 +1,37 @@
+import logging
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+from spotting.sources import dali
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not (torch.cuda.is_available() and dali.is_installed()):
+        pytest.skip("needs an NVIDIA card with DALI")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPOTTING_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SPOTTING_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _plain_logging(caplog):
+    """Commands take the logger over, which would hide later tests' messages from `caplog`."""
+    logger = logging.getLogger("spotting")
+    logger.handlers, logger.propagate = [], True
+    caplog.set_level(logging.INFO, "spotting")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Real videos, labels and predictions, whose licences keep them out of the repository."""
+    if not (folder := os.environ.get("SPOTTING_REFERENCE")):
+        pytest.skip("SPOTTING_REFERENCE is not set")
+    return Path(folder) / "data"
