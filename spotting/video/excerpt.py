@@ -37,7 +37,9 @@ def cut_excerpt(video: Video, keys: list[int], stamps: list[int], folder: Path) 
         # DALI keeps an index for every file name until the process ends. Excerpts of one length
         # have the same index, so naming them by length keeps that cache right, and small.
         path = folder / f"{len(packets)}.mp4"
-        with av.open(str(path), "w") as output:
+        with av.open(
+            str(path), "w", options={"video_track_timescale": str(TICK.denominator)}
+        ) as output:
             copy = output.add_stream_from_template(stream, opaque=True)
             for order, (packet, rank) in enumerate(zip(packets, ranks.tolist(), strict=True)):
                 plain = av.Packet(bytes(packet))

@@ -7,12 +7,16 @@ the next one starts at once.
 
 import os
 import signal
+import threading
 from concurrent.futures import Executor
 
 import loky
 
 IDLE_SECONDS = 60
 MOST_WORKERS = 32
+
+_lock = threading.Lock()
+_pool: loky.ProcessPoolExecutor | None = None
 
 
 def cores() -> int:
@@ -22,10 +26,15 @@ def cores() -> int:
 
 
 def worker_pool() -> Executor:
-    return loky.get_reusable_executor(
-        max_workers=cores(),
-        timeout=IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-    )
+    """The one pool of this process. loky's own reusable pool is one for each thread."""
+    global _pool
+    with _lock:
+        if _pool is None or _pool._flags.broken:
+            _pool = loky.ProcessPoolExecutor(
+                cores(),
+                timeout=IDLE_SECONDS,
+                initializer=signal.signal,
+                initargs=(signal.SIGINT, signal.SIG_IGN),
+                env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+            )
+        return _pool

@@ -1,4 +1,5 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 
 from spotting import SpottingError, open_video
 from spotting.video.container import open_stream
+from spotting.video.excerpt import cut_excerpt
 from spotting.video.file import CAREFUL
 from spotting.video.packets import needed_packets
+from spotting.video.workers import worker_pool
 from tests import numbered
 
 REAL = {
@@ -123,3 +126,21 @@ def test_a_missing_or_cut_frame_never_shifts_the_others(tmp_path):
     (path / "000005.jpg").unlink()
     with pytest.raises(SpottingError, match=r"000005\.jpg is missing"):
         open_video(path)
+
+
+@pytest.mark.parametrize(
+    "kind", ["ntsc.mp4", "open gop.mp4", "hevc.mp4", "broadcast.ts", "late.mkv"]
+)
+def test_an_excerpt_is_plain_and_holds_its_frames(tmp_path, kind):
+    video = open_video(numbered.video(tmp_path / kind, 70, **numbered.KINDS[kind]))
+    frames = np.arange(27, 70, 6)
+    excerpt = cut_excerpt(video, *next(video.runs(frames)), tmp_path)
+    with av.open(str(excerpt.path)) as container:
+        stamps = sorted(packet.pts for packet in container.demux() if packet.size)
+    assert stamps == list(range(excerpt.length))
+    assert numbered.numbers(open_video(excerpt.path).read(excerpt.wanted)) == frames.tolist()
+
+
+def test_all_threads_share_one_pool_of_workers():
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(worker_pool).result() is worker_pool()
