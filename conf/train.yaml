@@ -21,7 +21,8 @@ train:
   val_share: 0.25 # clips for the validation loss, as a share of an epoch's
   map_epochs: null # measure validation mAP in only so many final epochs
   precision: auto # bfloat16, float16 or float32
-  compile: auto # true or false
+  fused: true # run RegNets through our own kernels
+  compile: auto # torch.compile for what is not fused: true, false, or when it pays
 
 optim:
   lr: 1e-3

@@ -86,4 +86,5 @@ def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool =
         network.load_state_dict(weights)
     except RuntimeError as error:
         raise SpottingError(f"The weights of {checkpoint} do not fit its model: {error}") from None
-    return Spotter(network.to(chosen), card, chosen, choose_dtype(chosen))
+    network.to(chosen).fuse()
+    return Spotter(network, card, chosen, choose_dtype(chosen))

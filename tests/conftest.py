@@ -7,6 +7,9 @@ import torch
 
 from spotting.sources import dali
 
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"  # the kernels then run on a CPU, slowly
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not (torch.cuda.is_available() and dali.is_installed()):

@@ -1,9 +1,9 @@
 """The training loop."""
 
-import logging
 import math
 import time
-from collections.abc import Callable
+from collections import deque
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from spotting.devices import Precision
 from spotting.engine.optim import OptimSettings
+from spotting.engine.step import GraphedStep, Loss, Step, compiled
 from spotting.engine.team import Team, split_evenly
 from spotting.errors import SpottingError
 from spotting.loading.batches import Loader
@@ -20,14 +21,11 @@ from spotting.models import Network
 from spotting.sampling.clips import generator
 from spotting.settings import Amount, Count, Positive, Settings
 
-log = logging.getLogger(__name__)
-
-Loss = Callable[[Tensor, Tensor], Tensor]
-
 # Compiling takes about two minutes and halves the time of a step. It is repaid after this many
 # input pixels, which is a million frames of 398 x 224.
 PIXELS_THAT_REPAY_COMPILING = 1e11
 STEPS_BETWEEN_LOOKS = 20  # reading the loss makes the CPU wait for the GPU
+STEPS_QUEUED = 2  # each holds on to its frames, so the CPU may not run far ahead
 
 
 class TrainSettings(Settings, frozen=True):
@@ -38,6 +36,7 @@ class TrainSettings(Settings, frozen=True):
     val_share: Amount
     map_epochs: Count | None
     precision: Precision
+    fused: bool
     compile: bool | Literal["auto"]
 
 
@@ -57,14 +56,11 @@ class Trainer:
         self.frames = self.steps * settings.batch_size * loader.form.length
         self.optimizer = optim.build(network)
         self.scaler = torch.GradScaler(team.device.type, enabled=loader.form.dtype == torch.float16)
-        self._forward = network
-        if self._should_compile():
-            log.info("Compiling the backbone: the first step takes a minute or two")
-            backbone: Any = torch.compile(network.backbone, dynamic=False)
-            self._forward = Network(backbone, network.head, network.classifier)
+        self._queued: deque[torch.cuda.Event] = deque()
 
     def train_epoch(self, epoch: int) -> dict[str, float]:
         """Epochs count from 0."""
+        run_step = self._step
         began = time.perf_counter()
         self.network.train()
         dropout = generator(self.loader.plan.seed, epoch, self.team.rank, "dropout")
@@ -77,18 +73,18 @@ class Trainer:
             for step in range(self.steps):
                 for batch in islice(batches, self.settings.accumulate):
                     share = len(batch.samples) / self.settings.batch_size
-                    loss = self.loss(self._forward(batch.inputs), batch.targets) * share
-                    self.scaler.scale(loss).backward()
-                    total += loss.detach()
+                    total += run_step(batch.inputs, batch.targets, share)
                 self._update(self.optim.lr_at(epoch + step / self.steps, self.settings.epochs))
                 progress.update()
                 if (step + 1) % STEPS_BETWEEN_LOOKS == 0:
                     progress.set_postfix(loss=f"{self._summed(total, epoch) / (step + 1):.4f}")
         self.team.follow_leader(self.network.buffers())
+        on_gpu = self.team.device.type == "cuda"
         return {
             "train_loss": self._summed(total, epoch) / self.steps,
             "lr": self.optimizer.param_groups[0]["lr"],
             "frames_per_second": self.frames / (time.perf_counter() - began),
+            "peak_gpu_gib": torch.cuda.max_memory_allocated() / 2**30 if on_gpu else 0,
         }
 
     @torch.no_grad()
@@ -123,7 +119,12 @@ class Trainer:
             group["lr"] = lr
         self.scaler.step(self.optimizer)
         self.scaler.update()
-        self.optimizer.zero_grad()
+        self._step.clear()
+        if self.team.device.type == "cuda":
+            self._queued.append(done := torch.cuda.Event(blocking=True))
+            done.record()
+            if len(self._queued) > STEPS_QUEUED:
+                self._queued.popleft().synchronize()
 
     def _summed(self, loss: Tensor, epoch: int) -> float:
         self.team.add_up([loss := loss.clone()])
@@ -133,7 +134,24 @@ class Trainer:
             )
         return value
 
+    @cached_property
+    def _step(self) -> Step | GraphedStep:
+        network, form, device = self.network, self.loader.form, self.team.device
+        step = Step(
+            compiled(network) if self._should_compile() else network, self.loss, self.scaler
+        )
+        # A head from elsewhere may do what a graph cannot record.
+        if not (network.is_fused and network.has_own_head and self.settings.accumulate == 1):
+            return step
+        count = len(self._parts(0)[0])
+        shape = count, form.length, *self.loader.plan.canvas, 3
+        targets = self.loader.mixed_targets([self.loader.plan.sample(0, 0)] * count)
+        inputs = torch.randn(shape, dtype=form.dtype, device=device)
+        return GraphedStep(step, inputs, targets, count / self.settings.batch_size)
+
     def _should_compile(self) -> bool:
+        if self.network.is_fused:
+            return False
         if self.settings.compile != "auto":
             return self.settings.compile
         pixels = self.settings.epochs * self.frames * math.prod(self.loader.plan.canvas)

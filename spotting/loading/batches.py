@@ -84,9 +84,9 @@ class Loader:
             ]
             inputs = render(layers, self.plan.canvas, self.form)
             del layers
-            yield Batch(inputs, self._mixed_targets(samples), samples)
+            yield Batch(inputs, self.mixed_targets(samples), samples)
 
-    def _mixed_targets(self, samples: list[Sample]) -> Tensor:
+    def mixed_targets(self, samples: list[Sample]) -> Tensor:
         mixed = [
             sum(weight * self.targets(clip) for clip, _, weight in sample) for sample in samples
         ]

@@ -42,15 +42,22 @@ class GSM(nn.Module):
         interleaved = mixed.unflatten(-1, (2, -1)).transpose(-1, -2).flatten(-3)
         return _as_frames(torch.cat([interleaved, clips[..., self.width :]], dim=-1))
 
+    def dense_gate(self, channels: int) -> Tensor:
+        """The gate as one ungrouped filter, [8, channels, 3, 3], filled up with zeros."""
+        first, second = self.gate_weight.chunk(2)
+        half, spare = self.width // 2, channels - self.width
+        first, second = pad(first, (0, 0, 0, 0, 0, half)), pad(second, (0, 0, 0, 0, half, 0))
+        return pad(torch.cat([first, second]), (0, 0, 0, 0, 0, spare, 0, 2))
+
+    def weights_without_interleaving(self, weight: Tensor) -> Tensor:
+        """The next layer's weights, for input whose channels were left in their order."""
+        moving, rest = weight.tensor_split([self.width], dim=1)
+        return torch.cat([moving.unflatten(1, (2, -1, 2)).transpose(2, 3).flatten(1, 3), rest], 1)
+
     def _gates(self, frames: Tensor) -> Tensor:
         """[clips, steps, H, W, 2]. One dense 2D convolution is quicker than a grouped 3D one."""
-        first, second = self.gate_weight.chunk(2)
-        half = self.width // 2
-        weight = torch.cat(
-            [pad(first, (0, 0, 0, 0, 0, half)), pad(second, (0, 0, 0, 0, half, 0, 0, 2))]
-        )
         active = self.norm(frames.contiguous(memory_format=torch.channels_last)).relu()
-        maps = _as_clips(conv2d(active, weight, padding=1), self.steps)
+        maps = _as_clips(conv2d(active, self.dense_gate(self.width), padding=1), self.steps)
         before, now, after = maps[..., :6].unflatten(-1, (2, 3)).unbind(-1)
         return (_previous(before) + now + _next(after) + self.gate_bias).tanh().to(frames.dtype)
 

@@ -136,6 +136,8 @@ class Run:
         spotter = Spotter(
             network.to(device), card, device, choose_dtype(device, recipe.train.precision)
         )
+        if recipe.train.fused:
+            network.fuse()
         self._set_threshold(spotter, None)
         return spotter
 

@@ -1,3 +1,4 @@
+import copy
 from itertools import pairwise
 
 import pytest
@@ -6,9 +7,10 @@ from torch import nn
 
 from spotting.augment.layers import InputFormat, Normalize
 from spotting.engine.fit import Trainer
+from spotting.engine.step import GraphedStep, Step
 from spotting.engine.team import Team, join_team, launch
 from spotting.loading.batches import Loader, Plan
-from spotting.models import Network
+from spotting.models import Network, build_network
 from spotting.sampling.clips import RandomClips
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.videos import Videos
@@ -55,3 +57,26 @@ def test_accumulating_or_three_devices_learn_what_one_batch_does(tmp_path, ranks
     torch.testing.assert_close(
         launch(ranks, weights_after_an_epoch, track, accumulate), whole, atol=1e-6, rtol=1e-5
     )
+
+
+@pytest.mark.gpu
+def test_a_graphed_step_gives_the_gradients_of_a_plain_one():
+    recipe = recipes.default("model.pretrained=false", "model.dropout=0")
+    plain = build_network(recipe.model, 4, 6).cuda()
+    graphed = copy.deepcopy(plain)
+    graphed.head.gru.flatten_parameters()
+    loss, scaler = Spotting(tuple("abc"), recipe.task).loss, torch.GradScaler(enabled=False)
+
+    def batch():
+        return torch.randn(2, 6, 64, 96, 3).cuda().bfloat16(), torch.rand(2, 6, 4).cuda(), 0.5
+
+    plain.fuse()
+    graphed.fuse()
+    steps = Step(plain, loss, scaler), GraphedStep(Step(graphed, loss, scaler), *batch())
+    for given in (batch(), batch()):
+        for step in steps:
+            step.clear()
+        torch.testing.assert_close(*(step(*given) for step in steps))
+    for ours, theirs in zip(graphed.parameters(), plain.parameters(), strict=True):
+        assert (ours.grad - theirs.grad).norm() <= 0.01 * theirs.grad.norm()
+    torch.testing.assert_close(graphed.state_dict(), plain.state_dict())

@@ -1,0 +1,67 @@
+"""From a batch to gradients."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from spotting.models import Network
+
+log = logging.getLogger(__name__)
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+class Step:
+    """Adds a batch's gradients to the parameters', and returns its loss."""
+
+    def __init__(self, network: Network, loss: Loss, scaler: torch.GradScaler) -> None:
+        self.network, self.loss, self.scaler = network, loss, scaler
+
+    def __call__(self, inputs: Tensor, targets: Tensor, share: float) -> Tensor:
+        loss = self.loss(self.network(inputs), targets) * share
+        self.scaler.scale(loss).backward()
+        return loss.detach()
+
+    def clear(self) -> None:
+        self.network.zero_grad()
+
+
+def compiled(network: Network) -> Network:
+    """A twin with the same parameters. Evaluation keeps the original, and so never recompiles."""
+    log.info("Compiling the backbone: the first step takes a minute or two")
+    backbone: Any = torch.compile(network.backbone, dynamic=False)
+    return Network(backbone, network.head, network.classifier)
+
+
+class GraphedStep:
+    """A step that is recorded once and replayed: launching it from Python takes longer than
+    running it. Batches must all be like the examples, and each replaces the gradients.
+    """
+
+    def __init__(self, step: Step, inputs: Tensor, targets: Tensor, share: float) -> None:
+        self._inputs, self._targets = inputs, targets
+        statistics = [buffer.clone() for buffer in step.network.buffers()]
+        stream = torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        step.network.train()
+        with torch.cuda.stream(stream):
+            step(inputs, targets, share)  # builds kernels and plans, which a recording cannot
+        torch.cuda.current_stream().wait_stream(stream)
+        for buffer, saved in zip(step.network.buffers(), statistics, strict=True):
+            buffer.copy_(saved)
+        step.clear()
+        self._graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
+            self._loss = step(inputs, targets, share)
+
+    def __call__(self, inputs: Tensor, targets: Tensor, share: float) -> Tensor:
+        self._inputs.copy_(inputs)
+        self._targets.copy_(targets)
+        self._graph.replay()
+        return self._loss
+
+    def clear(self) -> None:
+        """The next replay overwrites the gradients, in the tensors that they have now."""

@@ -1,0 +1,174 @@
+"""Batch norm with what follows it, as steps that autograd can follow."""
+
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+from triton import cdiv
+
+from spotting.kernels import norm_kernels as kernels
+
+RELU, LINEAR = 0.0, -float("inf")
+PIECE = 1024
+WARPS = 4
+ELEMENTS = 2048  # in a program's tile
+
+
+def _launch(kernel: Any, shape: torch.Size, *arguments: Any, **named: Any) -> None:
+    frames, height, width, channels = shape
+    tile = 8 if channels == 8 else 32
+    grid = cdiv(channels, tile), cdiv(height * width, PIECE), frames
+    sizes = {"pixels": height * width, "octets": channels // 8}
+    kernel[grid](*arguments, **named, **sizes, ROWS=ELEMENTS // tile, TILE=tile, num_warps=WARPS)
+
+
+def _sums_for(x: Tensor) -> Tensor:
+    frames, height, width, channels = x.shape
+    return x.new_empty(frames, cdiv(height * width, PIECE), 2, channels, dtype=torch.float32)
+
+
+class Normed(NamedTuple):
+    """A tensor with its statistics, not yet normalised."""
+
+    x: Tensor
+    table: Tensor
+    share: float
+
+    @classmethod
+    def of(cls, x: Tensor, norm: nn.BatchNorm2d) -> Self:
+        """`x` may be the first channels of a wider tensor, and have more than `norm` does."""
+        channels, count, sums = x.shape[-1], x.shape[:3].numel(), None
+        if norm.training:
+            sums = _sums_for(x)
+            copy = None if x.is_contiguous() else x.new_empty(x.shape)  # for the passes to come
+            _launch(kernels.moments, x.shape, x, copy, sums, x_octets=x.stride(2) // 8)
+            x, sums = x if copy is None else copy, sums.sum((0, 1))
+        table = x.new_empty(4, channels, dtype=torch.float32)
+        state = norm.weight, norm.bias, norm.running_mean, norm.running_var
+        numbers = float(count), norm.momentum, norm.eps, channels, norm.num_features
+        kernels.tabulate[(cdiv(channels, 128),)](table, x, sums, *state, *numbers, TILE=128)
+        return cls(x, table, 1 / count if norm.training else 0.0)
+
+    def apply(
+        self, floor: float, residual: Tensor | None = None, gate: Tensor | None = None
+    ) -> Tensor:
+        x, out = self.x, self.x.new_empty(self.x.shape)
+        arguments = x, self.table, residual, gate, out, floor
+        _launch(kernels.apply, x.shape, *arguments, x_octets=x.stride(2) // 8)
+        return out
+
+    def project(
+        self,
+        grad: Tensor | None,
+        floor: float,
+        out: Tensor | None = None,
+        passed: Tensor | None = None,
+    ) -> Tensor:
+        """[frames, pieces, 2, C]. In total, they are the gradients of the bias and the weight."""
+        sums = _sums_for(self.x)
+        _launch(
+            kernels.project,
+            self.x.shape,
+            self.x.contiguous(),
+            self.table,
+            grad,
+            out,
+            passed,
+            sums,
+            floor,
+        )
+        return sums
+
+    def retreat(
+        self,
+        grad: Tensor,
+        totals: Tensor,
+        floor: float,
+        gate: Tensor | None = None,
+        pooled_grad: Tensor | None = None,
+    ) -> Tensor:
+        x_grad = torch.empty_like(grad)
+        arguments = self.x.contiguous(), self.table, grad, gate, pooled_grad, totals, x_grad
+        _launch(kernels.retreat, self.x.shape, *arguments, floor, self.share)
+        return x_grad
+
+
+def norm_act(
+    x: Tensor, norm: nn.BatchNorm2d, floor: float, residual: Tensor | None = None
+) -> Tensor:
+    return _NormAct.apply(x, residual, norm.weight, norm.bias, norm, floor)
+
+
+def norm_excite(x: Tensor, norm: nn.BatchNorm2d, squeeze: nn.Conv2d, excite: nn.Conv2d) -> Tensor:
+    """Batch norm, ReLU, and squeeze-and-excitation with these two layers."""
+    layers = squeeze.weight.flatten(1), squeeze.bias, excite.weight.flatten(1), excite.bias
+    return _NormExcite.apply(x, norm, norm.weight, norm.bias, *layers)
+
+
+class _NormAct(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any,
+        x: Tensor,
+        residual: Tensor | None,
+        _weight: Tensor,
+        _bias: Tensor,
+        norm: nn.BatchNorm2d,
+        floor: float,
+    ) -> Tensor:
+        normed = Normed.of(x, norm)
+        out = normed.apply(floor, residual)
+        context.save_for_backward(x, normed.table, None if residual is None else out)
+        context.share, context.floor = normed.share, floor
+        return out
+
+    @staticmethod
+    def backward(context: Any, grad: Tensor) -> Any:
+        x, table, out = context.saved_tensors
+        normed, grad = Normed(x, table, context.share), grad.contiguous()
+        passed = None if out is None else torch.empty_like(grad)
+        totals = normed.project(grad, context.floor, out, passed).sum((0, 1))
+        if passed is None:
+            x_grad = normed.retreat(grad, totals, context.floor)
+        else:
+            x_grad = normed.retreat(passed, totals, LINEAR)
+        return x_grad, passed, totals[1], totals[0], None, None
+
+
+class _NormExcite(torch.autograd.Function):
+    """The activation before the gate is never stored. Every sum that involves it is a mix of a
+    frame's two projections, since it is `bias + weight * standardised x` wherever it is not 0.
+    """
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, norm: nn.BatchNorm2d, *parameters: Tensor) -> Tensor:
+        weight, bias, squeeze, squeeze_bias, excite, excite_bias = parameters
+        normed, affine = Normed.of(x, norm), torch.stack([bias, weight])
+        means = normed.project(None, RELU).sum(1) / x.shape[1:3].numel()
+        pooled = (means * affine).sum(1)
+        hidden = linear(pooled, squeeze, squeeze_bias).relu_()
+        gate = linear(hidden, excite, excite_bias).sigmoid_()
+        context.save_for_backward(
+            x, normed.table, affine, means, pooled, hidden, gate, squeeze, excite
+        )
+        context.share = normed.share
+        return normed.apply(RELU, gate=gate)
+
+    @staticmethod
+    def backward(context: Any, grad: Tensor) -> Any:
+        x, table, affine, means, pooled, hidden, gate, squeeze, excite = context.saved_tensors
+        normed, grad = Normed(x, table, context.share), grad.contiguous()
+        sums = normed.project(grad, RELU).sum(1)
+        logit_grad = torch.ops.aten.sigmoid_backward((sums * affine).sum(1), gate)
+        hidden_grad = torch.ops.aten.threshold_backward(logit_grad @ excite, hidden, 0)
+        pooled_grad = hidden_grad @ squeeze
+        totals = (sums * gate[:, None]).addcmul_(means, pooled_grad[:, None]).sum(0)
+        x_grad = normed.retreat(grad, totals, RELU, gate, pooled_grad / x.shape[1:3].numel())
+        layers = (
+            hidden_grad.T @ pooled,
+            hidden_grad.sum(0),
+            logit_grad.T @ hidden,
+            logit_grad.sum(0),
+        )
+        return x_grad, None, totals[1], totals[0], *layers

@@ -1,0 +1,166 @@
+"""The passes of batch norm, with ReLU, a residual and squeeze-and-excitation folded in.
+
+Each program takes a tile of channels and a piece of one frame. `table` has four rows: each
+channel's scale, shift, mean and inverse deviation. `floor` is 0 for ReLU, and else -inf.
+"""
+
+import triton
+import triton.language as tl
+
+from spotting.kernels.jit import kernel
+
+
+@triton.jit
+def _piece(pixels: tl.int32, TILE: tl.constexpr) -> tl.tuple:
+    columns = tl.program_id(0) * TILE + tl.arange(0, TILE)[None, :]
+    length = tl.cdiv(pixels, tl.num_programs(1))
+    start = tl.program_id(1) * length
+    return (
+        columns,
+        tl.program_id(2).to(tl.int64) * pixels,
+        start,
+        tl.minimum(start + length, pixels),
+    )
+
+
+@triton.jit
+def _row(table: tl.tensor, row: tl.int32, columns: tl.tensor, channels: tl.int32) -> tl.tensor:
+    return tl.load(table + row * channels + columns, columns < channels, 0).to(tl.float32)
+
+
+@triton.jit
+def _store_sums(
+    sums: tl.tensor, first: tl.tensor, second: tl.tensor, columns: tl.tensor, channels: tl.int32
+) -> None:
+    sums += (tl.program_id(2) * tl.num_programs(1) + tl.program_id(1)) * 2 * channels + columns
+    tl.store(sums, tl.sum(first, 0, keep_dims=True), columns < channels)
+    tl.store(sums + channels, tl.sum(second, 0, keep_dims=True), columns < channels)
+
+
+@kernel
+def moments(
+    x: tl.tensor, copy: tl.tensor, sums: tl.tensor,
+    pixels: tl.int32, octets: tl.int32, x_octets: tl.int32,
+    ROWS: tl.constexpr, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    """Sums of x and of its square, both less the first pixel so that nothing cancels later."""
+    channels = octets * 8
+    columns, origin, start, stop = _piece(pixels, TILE)
+    pivot = _row(x, 0, columns, channels)
+    first, second = tl.zeros((ROWS, TILE), tl.float32), tl.zeros((ROWS, TILE), tl.float32)
+    for top in range(start, stop, ROWS):
+        rows = top + tl.arange(0, ROWS)[:, None]
+        inside = (rows < stop) & (columns < channels)
+        values = tl.load(x + (origin + rows) * (x_octets * 8) + columns, inside)
+        if copy is not None:
+            tl.store(copy + (origin + rows) * channels + columns, values, inside)
+        values = tl.where(inside, values.to(tl.float32) - pivot, 0)
+        first += values
+        second += values * values
+    _store_sums(sums, first, second, columns, channels)
+
+
+@kernel
+def tabulate(
+    table: tl.tensor, x: tl.tensor, sums: tl.tensor,
+    weight: tl.tensor, bias: tl.tensor, running_mean: tl.tensor, running_var: tl.tensor,
+    count: tl.float32, momentum: tl.float32, epsilon: tl.float32,
+    channels: tl.int32, live: tl.int32, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    """From the batch's sums, or else the running ones. Channels from `live` on come out as 0."""
+    columns = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    mean, variance = _row(running_mean, 0, columns, live), _row(running_var, 0, columns, live)
+    if sums is not None:
+        offset = _row(sums, 0, columns, channels) / count
+        spread = tl.maximum(_row(sums, 1, columns, channels) / count - offset * offset, 0)
+        centre = _row(x, 0, columns, channels) + offset
+        unbiased = spread * count / tl.maximum(count - 1, 1)
+        tl.store(running_mean + columns, mean + momentum * (centre - mean), columns < live)
+        tl.store(running_var + columns, variance + momentum * (unbiased - variance), columns < live)
+        mean, variance = centre, spread
+    inverse = tl.rsqrt(variance + epsilon)
+    scale = _row(weight, 0, columns, live) * inverse
+    shift = _row(bias, 0, columns, live) - mean * scale
+    tl.store(table + columns, scale, columns < channels)
+    tl.store(table + channels + columns, shift, columns < channels)
+    tl.store(table + 2 * channels + columns, mean, columns < channels)
+    tl.store(table + 3 * channels + columns, inverse, columns < channels)
+
+
+@kernel
+def apply(
+    x: tl.tensor, table: tl.tensor, residual: tl.tensor, gate: tl.tensor, out: tl.tensor,
+    floor: tl.float32, pixels: tl.int32, octets: tl.int32, x_octets: tl.int32,
+    ROWS: tl.constexpr, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    channels = octets * 8
+    columns, origin, start, stop = _piece(pixels, TILE)
+    scale, shift = _row(table, 0, columns, channels), _row(table, 1, columns, channels)
+    if gate is not None:
+        opening = _row(gate, tl.program_id(2), columns, channels)
+    for top in range(start, stop, ROWS):
+        rows = top + tl.arange(0, ROWS)[:, None]
+        at, inside = (origin + rows) * channels + columns, (rows < stop) & (columns < channels)
+        values = tl.load(x + (origin + rows) * (x_octets * 8) + columns, inside) * scale + shift
+        if residual is not None:
+            values += tl.load(residual + at, inside)
+        values = tl.maximum(values, floor, propagate_nan=tl.PropagateNan.ALL)
+        if gate is not None:
+            values *= opening
+        tl.store(out + at, values, inside)
+
+
+@kernel
+def project(
+    x: tl.tensor, table: tl.tensor, grad: tl.tensor, out: tl.tensor, passed: tl.tensor,
+    sums: tl.tensor, floor: tl.float32, pixels: tl.int32, octets: tl.int32,
+    ROWS: tl.constexpr, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    """Sums of what passes the ReLU, alone and times the standardised x. `grad` defaults to 1.
+
+    After a residual only `out` tells what passes, and that gradient is kept in `passed`.
+    """
+    channels = octets * 8
+    columns, origin, start, stop = _piece(pixels, TILE)
+    scale, shift = _row(table, 0, columns, channels), _row(table, 1, columns, channels)
+    mean = _row(table, 2, columns, channels)
+    first, second = tl.zeros((ROWS, TILE), tl.float32), tl.zeros((ROWS, TILE), tl.float32)
+    for top in range(start, stop, ROWS):
+        rows = top + tl.arange(0, ROWS)[:, None]
+        at, inside = (origin + rows) * channels + columns, (rows < stop) & (columns < channels)
+        values = tl.load(x + at, inside, 0).to(tl.float32)
+        flow = 1.0 if grad is None else tl.load(grad + at, inside).to(tl.float32)
+        result = values * scale + shift if out is None else tl.load(out + at, inside)
+        flow = tl.where(inside & (result > floor), flow, 0)
+        if passed is not None:
+            tl.store(passed + at, flow, inside)
+        first += flow
+        second += flow * (values - mean)
+    _store_sums(sums, first, second * _row(table, 3, columns, channels), columns, channels)
+
+
+@kernel
+def retreat(
+    x: tl.tensor, table: tl.tensor, grad: tl.tensor, gate: tl.tensor, pooled_grad: tl.tensor,
+    totals: tl.tensor, x_grad: tl.tensor,
+    floor: tl.float32, share: tl.float32, pixels: tl.int32, octets: tl.int32,
+    ROWS: tl.constexpr, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    """The gradient of x. `share` is a pixel's weight in the batch statistics."""
+    channels = octets * 8
+    columns, origin, start, stop = _piece(pixels, TILE)
+    scale, shift = _row(table, 0, columns, channels), _row(table, 1, columns, channels)
+    slope = _row(totals, 1, columns, channels) * share * _row(table, 3, columns, channels)
+    level = _row(totals, 0, columns, channels) * share - slope * _row(table, 2, columns, channels)
+    if gate is not None:
+        opening = _row(gate, tl.program_id(2), columns, channels)
+        through_pool = _row(pooled_grad, tl.program_id(2), columns, channels)
+    for top in range(start, stop, ROWS):
+        rows = top + tl.arange(0, ROWS)[:, None]
+        at, inside = (origin + rows) * channels + columns, (rows < stop) & (columns < channels)
+        values = tl.load(x + at, inside).to(tl.float32)
+        flow = tl.load(grad + at, inside).to(tl.float32)
+        if gate is not None:
+            flow = flow * opening + through_pool
+        flow = tl.where(values * scale + shift > floor, flow, 0)
+        tl.store(x_grad + at, scale * (flow - level - slope * values), inside)

@@ -1,0 +1,95 @@
+"""timm's RegNet, run through the kernels."""
+
+from typing import Any
+
+import torch
+from timm.layers import BatchNormAct2d, ConvNormAct, SEModule
+from timm.models.regnet import Bottleneck, RegNet
+from torch import Tensor, nn
+from torch.nn.functional import conv2d
+
+from spotting.kernels.conv import GROUP_TILE, narrow_conv
+from spotting.kernels.norm import LINEAR, RELU, norm_act, norm_excite
+from spotting.kernels.shift import gate_shift
+from spotting.models.shifts import GSM
+
+
+def supports(backbone: nn.Module) -> bool:
+    """Whether it is a RegNetX or RegNetY with nothing in it that `features` leaves out."""
+    if not isinstance(backbone, RegNet) or not isinstance(backbone.stem, ConvNormAct):
+        return False
+    norms = [m for m in backbone.modules() if isinstance(m, nn.BatchNorm2d | nn.GroupNorm)]
+    blocks: list[Any] = list(_blocks(backbone))
+    return (
+        isinstance(backbone.final_conv, nn.Identity)
+        and all(isinstance(norm, nn.BatchNorm2d) and norm.momentum is not None for norm in norms)
+        and all(
+            isinstance(block, Bottleneck)
+            and isinstance(block.conv2.bn, BatchNormAct2d)
+            and isinstance(block.act3, nn.ReLU)
+            and isinstance(block.drop_path, nn.Identity)
+            and isinstance(block.downsample, nn.Identity | ConvNormAct)
+            and block.conv2.conv.dilation == (1, 1)
+            and block.conv2.out_channels % 8 == 0
+            for block in blocks
+        )
+    )
+
+
+def features(backbone: Any, frames: Tensor) -> Tensor:
+    """From [frames, H, W, 3] to one float32 vector a frame."""
+    x = norm_act(narrow_conv(frames.contiguous(), backbone.stem.conv), backbone.stem.bn, RELU)
+    for block in _blocks(backbone):
+        x = _block(block, x)
+    counters = [
+        norm.num_batches_tracked
+        for norm in (backbone.modules() if backbone.training else ())
+        if isinstance(norm, nn.BatchNorm2d)
+        and norm.training
+        and norm.num_batches_tracked is not None
+    ]
+    if counters:
+        torch._foreach_add_(counters, 1)
+    return backbone.head(x.permute(0, 3, 1, 2)).float()
+
+
+def _blocks(backbone: nn.Module) -> list[nn.Module]:
+    stages = (backbone.get_submodule(f"s{number}") for number in (1, 2, 3, 4))
+    return [block for stage in stages for block in stage.children()]
+
+
+def _block(block: Any, x: Tensor) -> Tensor:
+    stride = block.conv2.conv.stride[0]
+    shift, first = getattr(block.conv1, "shift", None), block.conv1
+    if shift is not None:
+        first = first.conv
+    weight = first.conv.weight
+    if isinstance(shift, GSM):
+        x, shortcut = gate_shift(x, shift, stride)
+        weight, stride = shift.weights_without_interleaving(weight), 1
+    else:
+        shortcut = x
+        if shift is not None:
+            x = shift(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+    if isinstance(block.downsample, ConvNormAct):
+        projected = _wide_conv(shortcut, block.downsample.conv.weight, stride)
+        shortcut = norm_act(projected, block.downsample.bn, LINEAR)
+
+    x = norm_act(_wide_conv(x, weight), first.bn, RELU)
+    grouped = block.conv2.conv
+    if grouped.groups > 1 and GROUP_TILE % grouped.weight.shape[1] == 0:
+        x = narrow_conv(x, grouped)
+    else:
+        x = _wide_conv(x, grouped.weight, grouped.stride[0], grouped.groups)
+    if isinstance(block.se, SEModule):
+        x = norm_excite(x, block.conv2.bn, block.se.fc1, block.se.fc2)
+    else:
+        x = norm_act(x, block.conv2.bn, RELU)
+    return norm_act(_wide_conv(x, block.conv3.conv.weight), block.conv3.bn, RELU, shortcut)
+
+
+def _wide_conv(x: Tensor, weight: Tensor, stride: int = 1, groups: int = 1) -> Tensor:
+    """cuDNN is already as quick as memory allows for these."""
+    padding = weight.shape[-1] // 2
+    out = conv2d(x.permute(0, 3, 1, 2), weight.to(x.dtype), None, stride, padding, 1, groups)
+    return out.permute(0, 2, 3, 1).contiguous()

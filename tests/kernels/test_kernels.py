@@ -1,0 +1,131 @@
+"""The kernels against timm's own modules. Without a GPU they run in Triton's interpreter."""
+
+import copy
+
+import pytest
+import torch
+from torch import nn
+
+from spotting.models import build_network
+from tests import recipes
+
+pytest.importorskip("triton")
+
+from spotting.kernels import conv, norm, regnet
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@pytest.fixture(autouse=True)
+def _exact_and_seeded():
+    torch.manual_seed(0)
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+
+
+def error(ours, theirs):
+    return ((ours - theirs).norm() / theirs.norm().clamp(min=1e-3)).item()
+
+
+def network(*overrides, steps=3):
+    """With weights that let every path matter: new gates and last norms are all zero."""
+    model = build_network(recipes.default("model.pretrained=false", *overrides).model, 5, steps)
+    for name, tensor in model.backbone.state_dict().items():
+        if "gate_" in name:
+            tensor.normal_(std=0.1)
+        elif name.endswith(("bn.weight", "norm.weight", "running_var")):
+            tensor.uniform_(*(0.1, 0.3) if "conv3.bn.weight" in name else (0.5, 1.5))
+        elif name.endswith(("bias", "running_mean")):
+            tensor.normal_(std=0.2)
+    return model.to(DEVICE)
+
+
+def agree(module, x, ours, theirs, *, input_grad=True, tolerance=2e-4):
+    """Outputs, gradients and running statistics. `ours` takes channels last."""
+    results = []
+    for run in (ours, lambda m, x: theirs(m, x.permute(0, 3, 1, 2)).movedim(1, -1)):
+        twin, given = (
+            copy.deepcopy(module).to(DEVICE),
+            x.to(DEVICE).clone().requires_grad_(input_grad),
+        )
+        out = run(twin, given)
+        out.backward(torch.randn(out.shape, generator=torch.Generator().manual_seed(1)).to(DEVICE))
+        found = {name: parameter.grad for name, parameter in twin.named_parameters()}
+        found |= {
+            name: buffer for name, buffer in twin.named_buffers() if buffer.is_floating_point()
+        }
+        results.append(found | {"out": out} | ({"input": given.grad} if input_grad else {}))
+    errors = {name: error(results[0][name], expected) for name, expected in results[1].items()}
+    assert not {name: size for name, size in errors.items() if not size < tolerance}
+
+
+@pytest.mark.parametrize("size", [(9, 13), (8, 6), (1, 1)])
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "groups", "stride"),
+    [(3, 32, 1, 2), (24, 24, 3, 2), (56, 56, 7, 1), (32, 32, 2, 2), (8, 8, 1, 1), (40, 8, 1, 1)],
+)
+def test_narrow_convolutions(size, inputs, outputs, groups, stride):
+    layer = nn.Conv2d(inputs, outputs, 3, stride, 1, groups=groups, bias=False)
+    x = torch.randn(3, *size, inputs)
+    agree(layer, x, lambda m, x: conv.narrow_conv(x, m), nn.Module.__call__, input_grad=inputs > 3)
+
+
+def test_batch_norm_over_several_pieces_and_far_from_zero():
+    x = 50 + torch.randn(2, 37, 41, 40)
+    agree(nn.BatchNorm2d(40), x, lambda m, x: norm.norm_act(x, m, norm.LINEAR), nn.Module.__call__)
+
+
+@pytest.mark.parametrize(
+    ("options", "block", "channels", "training"),
+    [
+        ((), "s1.b1", 32, True),
+        ((), "s3.b2", 152, True),
+        ((), "s4.b2", 368, True),
+        ((), "s3.b1", 56, False),
+        (("model.shift=tsm",), "s2.b1", 24, True),
+        (("model.shift=none", "model.backbone=regnetx_004"), "s1.b1", 32, True),
+        (("model.backbone=regnety_016",), "s1.b2", 48, True),
+    ],
+)
+def test_blocks(options, block, channels, training):
+    module = network(*options).backbone.get_submodule(block).train(training)
+    agree(module, torch.randn(6, 3, 5, channels), regnet._block, nn.Module.__call__)
+
+
+def test_only_what_the_kernels_cover_is_supported():
+    assert regnet.supports(network().backbone)
+    for option in (
+        "model.backbone=resnet18",
+        "model.backbone=regnetz_005",
+        "+model.options.drop_path_rate=0.1",
+    ):
+        assert not regnet.supports(network(option).backbone)
+
+
+@pytest.mark.slow
+def test_the_whole_backbone():
+    x = torch.randn(6, 40, 70, 3)
+    agree(
+        network().backbone, x, regnet.features, nn.Module.__call__, input_grad=False, tolerance=2e-2
+    )
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("backbone", ["regnety_002", "regnety_008"])
+def test_in_bfloat16_the_kernels_err_no_more_than_plain_torch(backbone):
+    plain = network(f"model.backbone={backbone}", "model.dropout=0", steps=10)
+    fused = copy.deepcopy(plain)
+    fused.fuse()
+    assert fused.is_fused
+    clips = torch.randn(3, 10, 224, 398, 3, device=DEVICE).bfloat16()
+
+    def run(model, dtype):
+        logits = model(clips.to(dtype))
+        grads = torch.autograd.grad(logits.square().mean(), list(model.backbone.parameters()))
+        return logits, torch.cat([grad.flatten() for grad in grads])
+
+    exact = run(plain, torch.float32)
+    for ours, theirs, truth in zip(
+        run(fused, torch.bfloat16), run(plain, torch.bfloat16), exact, strict=True
+    ):
+        assert error(ours, truth) < 1.2 * error(theirs, truth)
