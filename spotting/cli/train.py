@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from hydra import compose, initialize_config_dir
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from spotting.cli.console import log_to_console, log_to_file
 from spotting.cli.dataset import Dataset
+from spotting.cli.main import CONF
 from spotting.cli.options import ORIGIN, plain
 from spotting.devices import choose_device
 from spotting.engine.team import launch, own_rank, world_size
@@ -61,6 +63,12 @@ def execute(config: DictConfig) -> float | None:
         metrics = launch(job.devices, _train_rank, job, splits, folder)
     log.info(f"The run is in {folder.path}")
     return metrics["val"].get("mAP")
+
+
+def compose_job(*overrides: str) -> Job:
+    """The settings that a command line would give, without running it."""
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return convert(plain(compose("train", list(overrides))), Job, ORIGIN)
 
 
 def _train_rank(job: Job, splits: Splits, folder: RunFolder) -> dict[str, Any]:

@@ -8,8 +8,9 @@ import torch
 from spotting.annotations.soccernet import official_games
 from spotting.checkpoint import read_checkpoint
 from spotting.cli.main import CONF, run
+from spotting.cli.train import compose_job
 from spotting.engine.fit import Trainer
-from tests import numbered, recipes
+from tests import numbered
 from tests.cli.commands import QUICK, failure, load
 
 GROUPS = ("dataset", "model", "experiment")
@@ -30,7 +31,7 @@ def options(root, tmp_path):
 @pytest.mark.parametrize("choice", CHOICES)
 def test_every_config_is_complete(choice):
     group, name = choice.split("=")
-    job = recipes.job(choice)
+    job = compose_job(choice)
     expected = {"dataset": job.dataset.name, "model": job.model.backbone}.get(group)
     assert expected == name if expected else job.model.backbone == "regnety_002"
 

@@ -1,0 +1,60 @@
+"""Time spotting, and opensportslib beside it if that is installed."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
+
+from benchmarks.bench import Bench
+from benchmarks.measuring import measure
+
+Results = dict[str, dict[str, object]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("keys", nargs="*", help="what to measure; by default all that can be")
+    parser.add_argument("--output", type=Path, required=True, help="a JSON file to add to")
+    parser.add_argument("--work", type=Path, default=Path("data/benchmarks"), help="for the videos")
+    parser.add_argument("--video", type=Path, help="your own 45 minutes of 398 x 224 at 25 fps")
+    parser.add_argument("--golf", type=Path, help="GolfDB's swings in E2E-Spot's layout")
+    parser.add_argument("--sides", nargs="+", choices=["ours", "peer"], default=["ours", "peer"])
+    given = parser.parse_args()
+
+    given.work.mkdir(parents=True, exist_ok=True)
+    results: Results = json.loads(given.output.read_text()) if given.output.exists() else {}
+    failed = False
+    with tempfile.TemporaryDirectory(dir=given.work) as scratch:
+        os.environ["SPOTTING_CACHE"] = scratch
+        bench = Bench(given.work.absolute(), Path(scratch).absolute(), given.video, given.golf)
+        for side in given.sides:
+            if side == "peer" and not find_spec("opensportslib"):
+                print("opensportslib is not installed, so it is left out")
+                continue
+            # A process for each side, so that neither holds the other's memory or threads.
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                results["machine"], figures = process.submit(
+                    measure, side, given.keys, bench
+                ).result()
+            for key, figure in figures.items():
+                results.setdefault(key, {"ours": None, "peer": None})[side] = figure
+                failed |= figure is None
+            _add_ratio(results)
+            given.output.parent.mkdir(parents=True, exist_ok=True)
+            given.output.write_text(json.dumps(results, indent=2) + "\n")
+    sys.exit(failed)
+
+
+def _add_ratio(results: Results) -> None:
+    ours, peer = (results.get("predict_720p_s", {}).get(side) for side in ("ours", "peer"))
+    if ours and peer:
+        results["predict_720p_ratio"] = {"ours": round(peer / ours, 2), "peer": 1}
+
+
+if __name__ == "__main__":
+    main()
