@@ -10,22 +10,18 @@ from triton import cdiv
 from spotting.kernels import norm_kernels as kernels
 
 RELU, LINEAR = 0.0, -float("inf")
-PIECE = 1024
-WARPS = 4
-ELEMENTS = 2048  # in a program's tile
+PIECE = 512
+WARPS = 2
+ELEMENTS = 1024  # in a program's tile
 
 
-def _launch(kernel: Any, shape: torch.Size, *arguments: Any, **named: Any) -> None:
-    frames, height, width, channels = shape
+def _launch(kernel: Any, x: Tensor, *arguments: Any, by_frame: bool = False, **named: int) -> None:
+    pixels, channels = x.shape[:3].numel(), x.shape[3]
+    length = pixels // len(x) if by_frame else PIECE * (4 if channels == 8 else 1)
     tile = 8 if channels == 8 else 32
-    grid = cdiv(channels, tile), cdiv(height * width, PIECE), frames
-    sizes = {"pixels": height * width, "octets": channels // 8}
-    kernel[grid](*arguments, **named, **sizes, ROWS=ELEMENTS // tile, TILE=tile, num_warps=WARPS)
-
-
-def _sums_for(x: Tensor) -> Tensor:
-    frames, height, width, channels = x.shape
-    return x.new_empty(frames, cdiv(height * width, PIECE), 2, channels, dtype=torch.float32)
+    launch = kernel[(cdiv(channels, tile) * cdiv(pixels, length),)]
+    sizes = {"pixels": pixels, "length": length, "octets": channels // 8}
+    launch(x, *arguments, **named, **sizes, ROWS=ELEMENTS // tile, TILE=tile, num_warps=WARPS)
 
 
 class Normed(NamedTuple):
@@ -40,10 +36,10 @@ class Normed(NamedTuple):
         """`x` may be the first channels of a wider tensor, and have more than `norm` does."""
         channels, count, sums = x.shape[-1], x.shape[:3].numel(), None
         if norm.training:
-            sums = _sums_for(x)
+            sums = x.new_zeros(2, channels, dtype=torch.float32)
             copy = None if x.is_contiguous() else x.new_empty(x.shape)  # for the passes to come
-            _launch(kernels.moments, x.shape, x, copy, sums, x_octets=x.stride(2) // 8)
-            x, sums = x if copy is None else copy, sums.sum((0, 1))
+            _launch(kernels.moments, x, copy, sums, x_octets=x.stride(2) // 8)
+            x = x if copy is None else copy
         table = x.new_empty(4, channels, dtype=torch.float32)
         state = norm.weight, norm.bias, norm.running_mean, norm.running_var
         numbers = float(count), norm.momentum, norm.eps, channels, norm.num_features
@@ -55,29 +51,21 @@ class Normed(NamedTuple):
     ) -> Tensor:
         x, out = self.x, self.x.new_empty(self.x.shape)
         arguments = x, self.table, residual, gate, out, floor
-        _launch(kernels.apply, x.shape, *arguments, x_octets=x.stride(2) // 8)
+        _launch(kernels.apply, *arguments, by_frame=gate is not None, x_octets=x.stride(2) // 8)
         return out
 
     def project(
-        self,
-        grad: Tensor | None,
-        floor: float,
-        out: Tensor | None = None,
-        passed: Tensor | None = None,
+        self, grad: Tensor, floor: float, out: Tensor | None = None, passed: Tensor | None = None
     ) -> Tensor:
-        """[frames, pieces, 2, C]. In total, they are the gradients of the bias and the weight."""
-        sums = _sums_for(self.x)
-        _launch(
-            kernels.project,
-            self.x.shape,
-            self.x.contiguous(),
-            self.table,
-            grad,
-            out,
-            passed,
-            sums,
-            floor,
-        )
+        """[2, C]: the gradients of the bias and the weight."""
+        sums = torch.zeros_like(self.table[:2])
+        _launch(kernels.project, self.x, self.table, grad, out, passed, sums, floor, 0)
+        return sums
+
+    def project_frames(self, grad: Tensor | None) -> Tensor:
+        """[frames, 2, C], through a ReLU. One program makes each sum, so it is reproducible."""
+        sums = self.table.new_zeros(len(self.x), 2, self.x.shape[3])
+        _launch(kernels.project, self.x, self.table, grad, None, None, sums, RELU, 1, by_frame=True)
         return sums
 
     def retreat(
@@ -89,8 +77,8 @@ class Normed(NamedTuple):
         pooled_grad: Tensor | None = None,
     ) -> Tensor:
         x_grad = torch.empty_like(grad)
-        arguments = self.x.contiguous(), self.table, grad, gate, pooled_grad, totals, x_grad
-        _launch(kernels.retreat, self.x.shape, *arguments, floor, self.share)
+        arguments = self.x, self.table, grad, gate, pooled_grad, totals, x_grad, floor, self.share
+        _launch(kernels.retreat, *arguments, by_frame=gate is not None)
         return x_grad
 
 
@@ -128,7 +116,7 @@ class _NormAct(torch.autograd.Function):
         x, table, out = context.saved_tensors
         normed, grad = Normed(x, table, context.share), grad.contiguous()
         passed = None if out is None else torch.empty_like(grad)
-        totals = normed.project(grad, context.floor, out, passed).sum((0, 1))
+        totals = normed.project(grad, context.floor, out, passed)
         if passed is None:
             x_grad = normed.retreat(grad, totals, context.floor)
         else:
@@ -145,7 +133,7 @@ class _NormExcite(torch.autograd.Function):
     def forward(context: Any, x: Tensor, norm: nn.BatchNorm2d, *parameters: Tensor) -> Tensor:
         weight, bias, squeeze, squeeze_bias, excite, excite_bias = parameters
         normed, affine = Normed.of(x, norm), torch.stack([bias, weight])
-        means = normed.project(None, RELU).sum(1) / x.shape[1:3].numel()
+        means = normed.project_frames(None) / x.shape[1:3].numel()
         pooled = (means * affine).sum(1)
         hidden = linear(pooled, squeeze, squeeze_bias).relu_()
         gate = linear(hidden, excite, excite_bias).sigmoid_()
@@ -159,7 +147,7 @@ class _NormExcite(torch.autograd.Function):
     def backward(context: Any, grad: Tensor) -> Any:
         x, table, affine, means, pooled, hidden, gate, squeeze, excite = context.saved_tensors
         normed, grad = Normed(x, table, context.share), grad.contiguous()
-        sums = normed.project(grad, RELU).sum(1)
+        sums = normed.project_frames(grad)
         logit_grad = torch.ops.aten.sigmoid_backward((sums * affine).sum(1), gate)
         hidden_grad = torch.ops.aten.threshold_backward(logit_grad @ excite, hidden, 0)
         pooled_grad = hidden_grad @ squeeze

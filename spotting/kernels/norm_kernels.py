@@ -1,7 +1,8 @@
 """The passes of batch norm, with ReLU, a residual and squeeze-and-excitation folded in.
 
-Each program takes a tile of channels and a piece of one frame. `table` has four rows: each
-channel's scale, shift, mean and inverse deviation. `floor` is 0 for ReLU, and else -inf.
+Each program takes a tile of channels in a piece of `length` pixels. Where there is a gate, a piece
+is a frame. `table` has four rows: each channel's scale, shift, mean and inverse deviation. `floor`
+is 0 for ReLU, and else -inf.
 """
 
 import triton
@@ -11,16 +12,12 @@ from spotting.kernels.jit import kernel
 
 
 @triton.jit
-def _piece(pixels: tl.int32, TILE: tl.constexpr) -> tl.tuple:
-    columns = tl.program_id(0) * TILE + tl.arange(0, TILE)[None, :]
-    length = tl.cdiv(pixels, tl.num_programs(1))
-    start = tl.program_id(1) * length
-    return (
-        columns,
-        tl.program_id(2).to(tl.int64) * pixels,
-        start,
-        tl.minimum(start + length, pixels),
-    )
+def _piece(pixels: tl.int32, length: tl.int32, channels: tl.int32, TILE: tl.constexpr) -> tl.tuple:
+    """This program's columns, and its piece's number, first pixel and length."""
+    tiles = tl.cdiv(channels, TILE)
+    columns = tl.program_id(0) % tiles * TILE + tl.arange(0, TILE)[None, :]
+    piece = tl.program_id(0) // tiles
+    return columns, piece, piece.to(tl.int64) * length, tl.minimum(length, pixels - piece * length)
 
 
 @triton.jit
@@ -29,26 +26,26 @@ def _row(table: tl.tensor, row: tl.int32, columns: tl.tensor, channels: tl.int32
 
 
 @triton.jit
-def _store_sums(
+def _add_sums(
     sums: tl.tensor, first: tl.tensor, second: tl.tensor, columns: tl.tensor, channels: tl.int32
 ) -> None:
-    sums += (tl.program_id(2) * tl.num_programs(1) + tl.program_id(1)) * 2 * channels + columns
-    tl.store(sums, tl.sum(first, 0, keep_dims=True), columns < channels)
-    tl.store(sums + channels, tl.sum(second, 0, keep_dims=True), columns < channels)
+    real = columns < channels
+    tl.atomic_add(sums + columns, tl.sum(first, 0, keep_dims=True), real, sem="relaxed")
+    tl.atomic_add(sums + channels + columns, tl.sum(second, 0, keep_dims=True), real, sem="relaxed")
 
 
 @kernel
 def moments(
     x: tl.tensor, copy: tl.tensor, sums: tl.tensor,
-    pixels: tl.int32, octets: tl.int32, x_octets: tl.int32,
+    pixels: tl.int32, length: tl.int32, octets: tl.int32, x_octets: tl.int32,
     ROWS: tl.constexpr, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
     """Sums of x and of its square, both less the first pixel so that nothing cancels later."""
     channels = octets * 8
-    columns, origin, start, stop = _piece(pixels, TILE)
+    columns, _, origin, stop = _piece(pixels, length, channels, TILE)
     pivot = _row(x, 0, columns, channels)
     first, second = tl.zeros((ROWS, TILE), tl.float32), tl.zeros((ROWS, TILE), tl.float32)
-    for top in range(start, stop, ROWS):
+    for top in range(0, stop, ROWS):
         rows = top + tl.arange(0, ROWS)[:, None]
         inside = (rows < stop) & (columns < channels)
         values = tl.load(x + (origin + rows) * (x_octets * 8) + columns, inside)
@@ -57,7 +54,7 @@ def moments(
         values = tl.where(inside, values.to(tl.float32) - pivot, 0)
         first += values
         second += values * values
-    _store_sums(sums, first, second, columns, channels)
+    _add_sums(sums, first, second, columns, channels)
 
 
 @kernel
@@ -90,15 +87,15 @@ def tabulate(
 @kernel
 def apply(
     x: tl.tensor, table: tl.tensor, residual: tl.tensor, gate: tl.tensor, out: tl.tensor,
-    floor: tl.float32, pixels: tl.int32, octets: tl.int32, x_octets: tl.int32,
+    floor: tl.float32, pixels: tl.int32, length: tl.int32, octets: tl.int32, x_octets: tl.int32,
     ROWS: tl.constexpr, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
     channels = octets * 8
-    columns, origin, start, stop = _piece(pixels, TILE)
+    columns, piece, origin, stop = _piece(pixels, length, channels, TILE)
     scale, shift = _row(table, 0, columns, channels), _row(table, 1, columns, channels)
     if gate is not None:
-        opening = _row(gate, tl.program_id(2), columns, channels)
-    for top in range(start, stop, ROWS):
+        opening = _row(gate, piece, columns, channels)
+    for top in range(0, stop, ROWS):
         rows = top + tl.arange(0, ROWS)[:, None]
         at, inside = (origin + rows) * channels + columns, (rows < stop) & (columns < channels)
         values = tl.load(x + (origin + rows) * (x_octets * 8) + columns, inside) * scale + shift
@@ -113,19 +110,19 @@ def apply(
 @kernel
 def project(
     x: tl.tensor, table: tl.tensor, grad: tl.tensor, out: tl.tensor, passed: tl.tensor,
-    sums: tl.tensor, floor: tl.float32, pixels: tl.int32, octets: tl.int32,
-    ROWS: tl.constexpr, TILE: tl.constexpr,
+    sums: tl.tensor, floor: tl.float32, by_piece: tl.int32,
+    pixels: tl.int32, length: tl.int32, octets: tl.int32, ROWS: tl.constexpr, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
     """Sums of what passes the ReLU, alone and times the standardised x. `grad` defaults to 1.
 
     After a residual only `out` tells what passes, and that gradient is kept in `passed`.
     """
     channels = octets * 8
-    columns, origin, start, stop = _piece(pixels, TILE)
+    columns, piece, origin, stop = _piece(pixels, length, channels, TILE)
     scale, shift = _row(table, 0, columns, channels), _row(table, 1, columns, channels)
     mean = _row(table, 2, columns, channels)
     first, second = tl.zeros((ROWS, TILE), tl.float32), tl.zeros((ROWS, TILE), tl.float32)
-    for top in range(start, stop, ROWS):
+    for top in range(0, stop, ROWS):
         rows = top + tl.arange(0, ROWS)[:, None]
         at, inside = (origin + rows) * channels + columns, (rows < stop) & (columns < channels)
         values = tl.load(x + at, inside, 0).to(tl.float32)
@@ -136,26 +133,27 @@ def project(
             tl.store(passed + at, flow, inside)
         first += flow
         second += flow * (values - mean)
-    _store_sums(sums, first, second * _row(table, 3, columns, channels), columns, channels)
+    second *= _row(table, 3, columns, channels)
+    _add_sums(sums + by_piece * piece * 2 * channels, first, second, columns, channels)
 
 
 @kernel
 def retreat(
     x: tl.tensor, table: tl.tensor, grad: tl.tensor, gate: tl.tensor, pooled_grad: tl.tensor,
     totals: tl.tensor, x_grad: tl.tensor,
-    floor: tl.float32, share: tl.float32, pixels: tl.int32, octets: tl.int32,
+    floor: tl.float32, share: tl.float32, pixels: tl.int32, length: tl.int32, octets: tl.int32,
     ROWS: tl.constexpr, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
     """The gradient of x. `share` is a pixel's weight in the batch statistics."""
     channels = octets * 8
-    columns, origin, start, stop = _piece(pixels, TILE)
+    columns, piece, origin, stop = _piece(pixels, length, channels, TILE)
     scale, shift = _row(table, 0, columns, channels), _row(table, 1, columns, channels)
     slope = _row(totals, 1, columns, channels) * share * _row(table, 3, columns, channels)
     level = _row(totals, 0, columns, channels) * share - slope * _row(table, 2, columns, channels)
     if gate is not None:
-        opening = _row(gate, tl.program_id(2), columns, channels)
-        through_pool = _row(pooled_grad, tl.program_id(2), columns, channels)
-    for top in range(start, stop, ROWS):
+        opening = _row(gate, piece, columns, channels)
+        through_pool = _row(pooled_grad, piece, columns, channels)
+    for top in range(0, stop, ROWS):
         rows = top + tl.arange(0, ROWS)[:, None]
         at, inside = (origin + rows) * channels + columns, (rows < stop) & (columns < channels)
         values = tl.load(x + at, inside).to(tl.float32)

@@ -8,6 +8,7 @@ from timm.models.regnet import Bottleneck, RegNet
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
+from spotting.kernels import stem
 from spotting.kernels.conv import GROUP_TILE, narrow_conv
 from spotting.kernels.norm import LINEAR, RELU, norm_act, norm_excite
 from spotting.kernels.shift import gate_shift
@@ -21,7 +22,8 @@ def supports(backbone: nn.Module) -> bool:
     norms = [m for m in backbone.modules() if isinstance(m, nn.BatchNorm2d | nn.GroupNorm)]
     blocks: list[Any] = list(_blocks(backbone))
     return (
-        isinstance(backbone.final_conv, nn.Identity)
+        backbone.stem.conv.weight.shape == stem.SHAPE
+        and isinstance(backbone.final_conv, nn.Identity)
         and all(isinstance(norm, nn.BatchNorm2d) and norm.momentum is not None for norm in norms)
         and all(
             isinstance(block, Bottleneck)
@@ -38,7 +40,7 @@ def supports(backbone: nn.Module) -> bool:
 
 def features(backbone: Any, frames: Tensor) -> Tensor:
     """From [frames, H, W, 3] to one float32 vector a frame."""
-    x = norm_act(narrow_conv(frames.contiguous(), backbone.stem.conv), backbone.stem.bn, RELU)
+    x = norm_act(stem.stem_conv(frames.contiguous(), backbone.stem.conv), backbone.stem.bn, RELU)
     for block in _blocks(backbone):
         x = _block(block, x)
     counters = [

@@ -11,7 +11,7 @@ from spotting.kernels.conv import Conv
 from spotting.kernels.norm import RELU, Normed
 from spotting.models.shifts import GSM
 
-ROWS, TILE = 64, 32
+ROWS, TILE = 32, 32
 NARROW_ROWS = 256
 
 
@@ -66,7 +66,7 @@ class _GateShift(torch.autograd.Function):
 
         weight_grad = Conv().weight_grad(active, maps_grad)
         active_grad = Conv().input_grad(maps_grad, weight, active.shape)
-        totals = head.project(active_grad, RELU).sum((0, 1))
+        totals = head.project(active_grad, RELU)
         head_grad = head.retreat(active_grad, totals, RELU)
 
         x_grad = torch.empty_like(grad)

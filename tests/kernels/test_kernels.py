@@ -11,7 +11,7 @@ from tests import recipes
 
 pytest.importorskip("triton")
 
-from spotting.kernels import conv, norm, regnet
+from spotting.kernels import conv, norm, regnet, stem
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -62,12 +62,18 @@ def agree(module, x, ours, theirs, *, input_grad=True, tolerance=2e-4):
 @pytest.mark.parametrize("size", [(9, 13), (8, 6), (1, 1)])
 @pytest.mark.parametrize(
     ("inputs", "outputs", "groups", "stride"),
-    [(3, 32, 1, 2), (24, 24, 3, 2), (56, 56, 7, 1), (32, 32, 2, 2), (8, 8, 1, 1), (40, 8, 1, 1)],
+    [(24, 24, 3, 2), (56, 56, 7, 1), (32, 32, 2, 2), (8, 8, 1, 1), (40, 8, 1, 1)],
 )
 def test_narrow_convolutions(size, inputs, outputs, groups, stride):
     layer = nn.Conv2d(inputs, outputs, 3, stride, 1, groups=groups, bias=False)
     x = torch.randn(3, *size, inputs)
-    agree(layer, x, lambda m, x: conv.narrow_conv(x, m), nn.Module.__call__, input_grad=inputs > 3)
+    agree(layer, x, lambda m, x: conv.narrow_conv(x, m), nn.Module.__call__)
+
+
+@pytest.mark.parametrize("size", [(9, 13), (8, 6), (1, 1), (3, 140)])
+def test_the_stem(size):
+    layer, x = nn.Conv2d(3, 32, 3, 2, 1, bias=False), torch.randn(3, *size, 3)
+    agree(layer, x, lambda m, x: stem.stem_conv(x, m), nn.Module.__call__, input_grad=False)
 
 
 def test_batch_norm_over_several_pieces_and_far_from_zero():
