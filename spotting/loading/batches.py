@@ -17,6 +17,8 @@ from spotting.sampling.clips import Clip, RandomClips, generator
 from spotting.sources.base import Request, Source
 from spotting.video import Size
 
+AHEAD = 32  # clips
+
 
 class Part(NamedTuple):
     """One clip of a sample, before it is read."""
@@ -73,7 +75,7 @@ class Loader:
         """One batch for each range of sample indices, with later ones read ahead."""
         planned, wanted = tee([self.plan.sample(epoch, i) for i in batch] for batch in indices)
         parts = (part for batch in wanted for sample in batch for part in sample)
-        frames = self.source.read(Request(clip.track, clip.frames) for clip, _, _ in parts)
+        frames = self.source.read((Request(clip.track, clip.frames) for clip, _, _ in parts), AHEAD)
         for samples in planned:
             layers = [
                 [

@@ -15,7 +15,7 @@ from spotting.sampling.clips import Clip, tiles
 from spotting.sampling.framing import Framing
 from spotting.sampling.tracks import Track
 from spotting.settings import Positive, Settings
-from spotting.sources.base import Source, pieces
+from spotting.sources.base import Source
 
 
 class Windows(Settings, frozen=True):
@@ -55,7 +55,9 @@ def _slide(
     tracks: Sequence[Track], source: Source, windows: Windows, length: int
 ) -> Iterator[tuple[Clip, Tensor]]:
     hop = max(1, round(length * (1 - windows.overlap)))
-    stream = source.read(piece for track in tracks for piece in pieces(track, track.timeline.picks))
+    stream = source.read(
+        piece for track in tracks for piece in source.pieces(track, track.timeline.picks)
+    )
     for track in tracks:
         held, first = next(stream), 0
         for clip in tiles(track, length, hop, pad_tail=windows.pad_tail):

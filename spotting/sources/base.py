@@ -13,19 +13,15 @@ from torch import Tensor
 
 from spotting.sampling.tracks import Track
 from spotting.video.clock import Integers
+from spotting.video.workers import cores
 
-AHEAD_BYTES = 1 << 30
-AHEAD_REQUESTS = 48
-
-# A piece of a long read ends at the next keyframe once it has this much to decode or to return,
-# and anywhere at twice the bytes.
-PIECE_PIXELS = 80_000_000
-PIECE_BYTES = 40_000_000
+AHEAD_BYTES = 1 << 31
 
 
 class Request(NamedTuple):
     track: Track
     frames: Integers  # of the source video, never falling
+    on_card: bool | None = None  # whether NVDEC is to decode it, if that has been settled
 
     @property
     def shape(self) -> tuple[int, int, int, int]:
@@ -53,15 +49,19 @@ class Source(ABC):
     def submit(self, request: Request) -> Future[Tensor]:
         """Start fetching uint8 RGB of `request.shape` onto the device."""
 
-    def read(self, requests: Iterable[Request]) -> Iterator[Tensor]:
-        """The frames of each request in turn, while a bounded number of later ones are fetched."""
+    @abstractmethod
+    def pieces(self, track: Track, frames: Integers) -> list[Request]:
+        """A long read, in the parts in which this source fetches it fastest."""
+
+    def read(self, requests: Iterable[Request], ahead: int | None = None) -> Iterator[Tensor]:
+        """The frames of each request in turn, while later ones are fetched: `ahead` at most."""
         pending: deque[Future[Tensor]] = deque()
-        held = 0
+        held, ahead = 0, ahead or 6 * cores()
         try:
             for request in requests:
                 pending.append(self.submit(request))
                 held += request.bytes
-                while held > AHEAD_BYTES or len(pending) > AHEAD_REQUESTS:
+                while held > AHEAD_BYTES or len(pending) > ahead:
                     frames = self._take(pending.popleft())
                     held -= frames.numel()
                     yield frames
@@ -76,19 +76,3 @@ class Source(ABC):
         if frames.is_cuda:  # or its memory could be reused while the reader's kernels still wait
             frames.record_stream(torch.cuda.current_stream(self.device))
         return frames
-
-
-def pieces(track: Track, frames: Integers) -> list[Request]:
-    """Cut a long read into requests that can be decoded side by side without repeating work."""
-    keys = track.footage.keyframe_of(frames)
-    enough_frames = PIECE_PIXELS // int(np.prod(track.footage.size))
-    enough_steps = max(1, PIECE_BYTES // Request(track, frames[:1]).bytes)
-    cuts = [0]
-    while (start := cuts[-1]) < len(frames):
-        enough = min(
-            frames.searchsorted(frames[start] + enough_frames, "right"), start + enough_steps
-        )
-        cuts.append(
-            min(int(keys.searchsorted(keys[enough - 1], "right")), start + 2 * enough_steps)
-        )
-    return [Request(track, piece) for piece in np.split(frames, cuts[1:-1])]

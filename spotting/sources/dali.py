@@ -1,9 +1,8 @@
 """DALI's pipelines. No other module imports DALI."""
 
-import logging
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -15,29 +14,33 @@ from spotting.video import Video
 from spotting.video.excerpt import Excerpt
 from spotting.video.picture import Pixels
 
-log = logging.getLogger(__name__)
-
 JPEG_BATCH = 128
 SEQUENCE = 32
+YIELD_BYTES = 32_000_000
+FANCY = True
+LOAD = 1.0
+THREADS = 2
 
 
 @cache
 def is_installed() -> bool:
-    try:
-        import nvidia.dali  # noqa: F401
-    except ImportError as error:
-        log.debug(f"DALI cannot be imported: {error}")
-        return False
-    warnings.filterwarnings("ignore", module=r"nvidia\.dali")
-    return True
+    """Without importing it, which takes longer than a short clip does."""
+    return find_spec("nvidia") is not None and find_spec("nvidia.dali") is not None
+
+
+def engines(device: torch.device) -> int:
+    """A card's NVDEC engines: many on those built for data centres, and few on the rest."""
+    capability = torch.cuda.get_device_capability(device) if device.type == "cuda" else (0, 0)
+    return {(8, 0): 5, (9, 0): 7, (10, 0): 7, (10, 3): 7}.get(capability, 2)
 
 
 def finds_frames_of(video: Video, device: torch.device) -> bool:
     """Whether DALI gives this file's frames exactly.
 
     On NVDEC it takes each packet for one picture, which the hidden frames of VP9 and AV1 and the
-    fields of interlaced video break, and it takes every surface for 8-bit 4:2:0. On a CPU it has
-    no H.264 or HEVC and no working YCbCr, and so serves only to test these pipelines.
+    fields of interlaced video break. It takes every surface for 8-bit 4:2:0, and cannot start
+    H.264 at an open group. On a CPU it has no H.264 or HEVC and no working YCbCr, and so serves
+    only to test these pipelines.
     """
     if not gives_ycbcr(device) and video.picture.matrix in WEIGHTS:
         return False
@@ -49,6 +52,7 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
         and video.access == "packets"
         and video.picture.pixel_format in ("yuv420p", "yuvj420p")
         and not video.picture.interlaced
+        and not video.needs_recovery
         and all(smallest <= side <= largest and side % 2 == 0 for side in video.size)
     )
 
@@ -73,13 +77,16 @@ def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
         pipeline.set_outputs(sequences)
     pipeline.build()
     rows = torch.from_numpy(excerpt.wanted % SEQUENCE).to(device)
+    waiting = []
     for start in range(0, excerpt.length, SEQUENCE):
         (batch,) = pipeline.run()
         first, last = excerpt.wanted.searchsorted([start, start + SEQUENCE])
-        if first < last:
-            frames = torch.from_dlpack(batch[0]).index_select(0, rows[first:last])
-            finish(frames)  # before DALI takes its memory back
-            yield frames
+        waiting.append(torch.from_dlpack(batch[0]).index_select(0, rows[first:last]))
+        finish(waiting[-1])  # before DALI takes its memory back
+        if start + SEQUENCE >= excerpt.length or sum(map(torch.numel, waiting)) > YIELD_BYTES:
+            if sum(map(len, waiting)):
+                yield torch.cat(waiting)
+            waiting = []
 
 
 class JpegPipeline:
@@ -89,12 +96,12 @@ class JpegPipeline:
         from nvidia.dali import fn, types
 
         self._device = device
-        with _pipeline(JPEG_BATCH, 2, device) as self._pipeline:
+        with _pipeline(JPEG_BATCH, THREADS, device) as self._pipeline:
             images = fn.decoders.image(
                 fn.external_source(name="jpegs", dtype=types.DALIDataType.UINT8, ndim=1),
                 device="mixed" if device.type == "cuda" else "cpu",
-                hw_decoder_load=1.0,
-                jpeg_fancy_upsampling=True,
+                hw_decoder_load=LOAD,
+                jpeg_fancy_upsampling=FANCY,
                 adjust_orientation=False,
             )
             self._pipeline.set_outputs(images)

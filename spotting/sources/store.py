@@ -21,16 +21,19 @@ from tqdm import tqdm
 
 from spotting.errors import SpottingError
 from spotting.sampling.tracks import Track
-from spotting.sources.base import Request, Source, pieces
+from spotting.sources.base import Request, Source
 from spotting.sources.lanes import Lanes
+from spotting.sources.pieces import pieces
 from spotting.sources.shelf import Shelf
 from spotting.sources.videos import Videos
 from spotting.video import Video
+from spotting.video.clock import Integers
 
 log = logging.getLogger(__name__)
 
 BYTES_PER_PIXEL = 0.3  # broadcast sport at quality 90, rounded up
-ENCODING_AHEAD = 16
+ENCODING_AHEAD = 8  # requests
+ENCODING_BATCH = 32  # frames
 
 
 class Store(Source):
@@ -64,6 +67,12 @@ class Store(Source):
     def submit(self, request: Request) -> Future[Tensor]:
         return (self._lanes if request.track in self._shelves else self._videos).submit(request)
 
+    def pieces(self, track: Track, frames: Integers) -> list[Request]:
+        return (pieces if track in self._shelves else self._videos.pieces)(track, frames)
+
+    def _everything(self, shelf: Shelf) -> list[Request]:
+        return self._videos.pieces(shelf.track, shelf.track.timeline.frames)
+
     def _fetch(self, request: Request) -> Tensor:
         shelf = self._shelves[request.track]
         jpegs = shelf.read(request.frames)
@@ -71,7 +80,7 @@ class Store(Source):
             with self._lock(shelf):
                 if shelf.read(request.frames) is None:  # another thread may have mended it
                     log.info(f"Storing {shelf.track.name!r} again: its file was gone or damaged")
-                    shelf.write(chain.from_iterable(self._encoded(_pieces(shelf))))
+                    shelf.write(chain.from_iterable(self._encoded(self._everything(shelf))))
                 jpegs = shelf.read(request.frames)
         if jpegs is None:
             raise SpottingError(f"{shelf.path} cannot be read back after writing it")
@@ -87,16 +96,16 @@ class Store(Source):
                 with suppress(Timeout):
                     lock.acquire(blocking=wait)
                 if lock.is_locked and not shelf.path.exists():
-                    parts = _pieces(shelf)
+                    parts = self._everything(shelf)
                     claimed.append((shelf, lock, len(parts)))
                     yield from parts
                 else:
                     lock.release()
 
-        def counted(batches: Iterable[list[bytes]]) -> Iterator[bytes]:
-            for batch in batches:
-                progress.update(len(batch))
-                yield from batch
+        def counted(batches: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+            for jpeg in chain.from_iterable(batches):
+                progress.update()
+                yield jpeg
 
         batches = self._encoded(requests())
         try:
@@ -109,17 +118,18 @@ class Store(Source):
             for _, lock, _ in claimed:
                 lock.release()
 
-    def _encoded(self, requests: Iterable[Request]) -> Iterator[list[bytes]]:
+    def _encoded(self, requests: Iterable[Request]) -> Iterator[Iterable[bytes]]:
         """The JPEGs of each request in turn."""
         encode = partial(simplejpeg.encode_jpeg, quality=self._quality, colorsubsampling="420")
-        pending: deque[Future[list[bytes]]] = deque()
+        pending: deque[Iterable[bytes]] = deque()
         for frames in self._videos.read(requests):
-            pending.append(
-                self._encoders.submit(lambda some: list(map(encode, some.cpu().numpy())), frames)
+            batches = self._encoders.map(
+                lambda few: list(map(encode, few.cpu().numpy())), frames.split(ENCODING_BATCH)
             )
-            while pending and (pending[0].done() or len(pending) > ENCODING_AHEAD):
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+            pending.append(chain.from_iterable(batches))
+            if len(pending) > ENCODING_AHEAD:
+                yield pending.popleft()
+        yield from pending
 
     def _lock(self, shelf: Shelf) -> FileLock:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -135,7 +145,3 @@ class Store(Source):
                 f"{free / 1e9:.3g} GB free. Point SPOTTING_CACHE at a larger disk, or train "
                 "straight from video with source.store=false."
             )
-
-
-def _pieces(shelf: Shelf) -> list[Request]:
-    return pieces(shelf.track, shelf.track.timeline.frames)

@@ -1,5 +1,6 @@
 """Frames straight from video files and frame folders."""
 
+import itertools
 import logging
 import threading
 from concurrent.futures import Future
@@ -13,11 +14,13 @@ from torch import Tensor
 
 from spotting.devices import cuda_major
 from spotting.errors import SpottingError
+from spotting.sampling.tracks import Track
 from spotting.sources import dali
 from spotting.sources.base import Request, Source
 from spotting.sources.colour import resized, upright
 from spotting.sources.jpeg import JpegDecoder
 from spotting.sources.lanes import Lanes
+from spotting.sources.pieces import Sharing, pieces
 from spotting.sources.settings import Decoder, DecodeSettings
 from spotting.video import FrameFolder, Video
 from spotting.video.clock import Integers
@@ -26,19 +29,18 @@ from spotting.video.workers import cores, worker_pool
 
 log = logging.getLogger(__name__)
 
-NVDEC_ENGINES = 7  # the most that a card has
 JPEG_PIPELINES = 4
-CONVERT_BYTES = 64_000_000
 
 
 class Videos(Source):
-    """Decodes with DALI where that is there and exact, and with PyAV otherwise."""
+    """Decodes with DALI where that is there, exact and worth starting, and with PyAV beside it."""
 
     def __init__(self, device: torch.device, settings: DecodeSettings) -> None:
         super().__init__(device)
         self.uses_dali = _uses_dali(device, settings.decoder)
         self.workers = settings.workers or cores()
-        pipelines = settings.pipelines or NVDEC_ENGINES
+        pipelines = settings.pipelines or (dali.engines(device) if self.uses_dali else 1)
+        self._sharing = Sharing(pipelines, self.workers if settings.decoder == "auto" else 0)
         self.jpegs = JpegDecoder(device, use_dali=self.uses_dali)
         self.jpeg_threads = JPEG_PIPELINES if self.uses_dali else self.workers
         self._scratch = Path(self._resources.enter_context(TemporaryDirectory(prefix="spotting")))
@@ -47,52 +49,60 @@ class Videos(Source):
         self._folders = Lanes(self.jpeg_threads, device, self._from_folder)
         for lanes in (self._pyav, self._dali, self._folders):
             self._resources.callback(lanes.close)
+        self._decoded = itertools.count()
         self._refused: set[str] = set()
-        log.info(f"Decoding with {self._description(pipelines)}")
+        ways = [f"DALI on {device} ({pipelines} pipelines)"] if self.uses_dali else []
+        ways += [f"PyAV ({self.workers} processes)"] if settings.decoder != "dali" else []
+        log.info(f"Decoding with {' and '.join(ways)}")
 
     def submit(self, request: Request) -> Future[Tensor]:
-        footage = request.track.footage
-        if not isinstance(footage, Video):
+        if not isinstance(request.track.footage, Video):
             return self._folders.submit(request)
-        if self.uses_dali:
-            if dali.finds_frames_of(footage, self.device):
-                return self._dali.submit(request)
-            self._note_refusal(footage)
-        return self._pyav.submit(request)
+        on_card = self._suits_dali(request.track) and self._sharing.goes_to_card(request)
+        return (self._dali if on_card else self._pyav).submit(request)
+
+    def pieces(self, track: Track, frames: Integers) -> list[Request]:
+        parts = pieces(track, frames)
+        return self._sharing.share_out(parts) if self._suits_dali(track) else parts
+
+    def _suits_dali(self, track: Track) -> bool:
+        video = track.footage
+        if not (self.uses_dali and isinstance(video, Video)):
+            return False
+        if dali.finds_frames_of(video, self.device):
+            return True
+        if (kind := f"{video.codec}, {video.picture.pixel_format}") not in self._refused:
+            self._refused.add(kind)
+            log.info(f"PyAV decodes files like {video.path} ({kind}), where DALI may not be exact")
+        return False
 
     def _with_pyav(self, request: Request) -> Tensor:
         video, (frames, repeats) = cast(Video, request.track.footage), _distinct(request.frames)
-        # A file carries the pixels: the pool's one pipe would hold up every other worker.
-        file = self._own_folder() / "pixels"
-        worker_pool().submit(video.dump, frames, request.track.size, file).result()
-        pixels = np.fromfile(file, np.uint8).reshape(-1, *request.shape[1:])
-        file.unlink()
-        return torch.from_numpy(pixels[repeats])
+        if next(self._decoded) == 0:  # one short clip is done before the workers could start
+            pixels = np.stack(list(video.pictures(frames, request.track.size, self.workers)))
+        else:
+            # A file carries the pixels: the pool's one pipe would hold up every other worker.
+            file = self._own_folder() / "pixels"
+            worker_pool().submit(video.dump, frames, request.track.size, file).result()
+            pixels = np.fromfile(file, np.uint8).reshape(-1, *request.shape[1:])
+            file.unlink()
+        return torch.from_numpy(np.ascontiguousarray(pixels[repeats]))
 
     def _with_dali(self, request: Request) -> Tensor:
         video, (frames, repeats) = cast(Video, request.track.footage), _distinct(request.frames)
-        done: list[Tensor] = []
-        waiting: list[Tensor] = []
-
-        def convert() -> None:
-            ycbcr = dali.gives_ycbcr(self.device)
-            done.append(upright(torch.cat(waiting), video.picture, request.track.size, ycbcr=ycbcr))
-            waiting.clear()
-
-        for run in video.runs(frames):
-            excerpt = worker_pool().submit(cut_excerpt, video, *run, self._own_folder()).result()
-            try:
-                for decoded in dali.decode_excerpt(excerpt, self.device):
-                    if sum(part.numel() for part in waiting) > CONVERT_BYTES:
-                        convert()
-                    waiting.append(decoded)
-            except RuntimeError as error:
-                raise SpottingError(
-                    f"DALI could not decode {video.path}; try source.decoder=pyav. It said: {error}"
-                ) from None
-            excerpt.path.unlink()
-        convert()
-        return torch.cat(done)[repeats].contiguous()
+        excerpt = worker_pool().submit(cut_excerpt, video, frames, self._own_folder()).result()
+        ycbcr = dali.gives_ycbcr(self.device)
+        try:
+            parts = [
+                upright(decoded, video.picture, request.track.size, ycbcr=ycbcr)
+                for decoded in dali.decode_excerpt(excerpt, self.device)
+            ]
+        except RuntimeError as error:
+            raise SpottingError(
+                f"DALI could not decode {video.path}; try source.decoder=pyav. It said: {error}"
+            ) from None
+        excerpt.path.unlink()
+        return torch.cat(parts)[repeats].contiguous()
 
     def _from_folder(self, request: Request) -> Tensor:
         folder = cast(FrameFolder, request.track.footage)
@@ -103,17 +113,6 @@ class Videos(Source):
         folder = self._scratch / threading.current_thread().name
         folder.mkdir(exist_ok=True)
         return folder
-
-    def _note_refusal(self, video: Video) -> None:
-        kind = f"{video.codec}, {video.picture.pixel_format}"
-        if kind not in self._refused:
-            self._refused.add(kind)
-            log.info(f"PyAV decodes files like {video.path} ({kind}), where DALI may not be exact")
-
-    def _description(self, pipelines: int) -> str:
-        if self.uses_dali:
-            return f"DALI on {self.device}, {pipelines} pipelines"
-        return f"PyAV, {self.workers} processes"
 
 
 def _uses_dali(device: torch.device, decoder: Decoder) -> bool:

@@ -12,7 +12,7 @@ from spotting.errors import SpottingError
 
 
 @contextmanager
-def open_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def open_stream(path: Path, threads: int = 1) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """The first stream of moving pictures. Whatever FFmpeg raises becomes a named error."""
     try:
         # The protocol is fixed so that no file name or playlist can open a network address.
@@ -23,7 +23,7 @@ def open_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         ) as container:
             for stream in container.streams.video:
                 if not stream.disposition & Disposition.attached_pic:
-                    stream.codec_context.thread_count = 1  # files are decoded side by side instead
+                    stream.codec_context.thread_count, stream.thread_type = threads, "AUTO"
                     yield container, stream
                     return
             raise SpottingError(f"{path} holds no video")

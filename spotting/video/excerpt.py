@@ -1,9 +1,9 @@
 """A stretch of a video, copied without decoding into a small and plain MP4 file.
 
-DALI is exact on plain files only. An excerpt has one stream, one keyframe, timestamps that count
-0, 1, 2, and a name of our choosing, whatever the original had. That keeps open groups of
-pictures, edit lists, variable rates and spaces in paths away from DALI, spares it a scan of the
-whole file, and leaves out the pictures that nothing needs.
+DALI is exact on plain files only. An excerpt has one stream, timestamps that count
+0, 1, 2, and a name of our choosing, whatever the original had. That keeps edit lists,
+variable rates, other streams and spaces in paths away from DALI, spares it a scan of the whole
+file, and leaves out the pictures that nothing needs.
 """
 
 from fractions import Fraction
@@ -27,8 +27,9 @@ class Excerpt(NamedTuple):
     wanted: Integers  # where the frames that were asked for lie in it
 
 
-def cut_excerpt(video: Video, keys: list[int], stamps: list[int], folder: Path) -> Excerpt:
-    """Copy one of `video.runs` into `folder`, which no one else may be using."""
+def cut_excerpt(video: Video, frames: Integers, folder: Path) -> Excerpt:
+    """Copy what `frames` need into `folder`, which no one else may be using."""
+    keys, stamps = video.stamps_of(frames)
     with open_stream(video.path) as (container, stream):
         packets = list(needed_packets(video.path, container, stream, keys, stamps))
         kept = np.array([packet.pts for packet in packets])

@@ -21,6 +21,7 @@ from spotting.video.picture import Picture, Pixels, Size
 
 # FFmpeg's default conversion is up to 3 levels too dark and does not interpolate chroma.
 CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+WORTH_A_SEEK = 16  # frames that it skips
 
 # Where this thread last stopped in a file that has to be counted through, to go on from there.
 _bookmark = threading.local()
@@ -32,6 +33,7 @@ class Video(Footage):
     codec: str
     picture: Picture
     access: Access
+    needs_recovery: bool
     origin: int  # the timestamp of frame 0
     keys: Integers  # the timestamps of keyframes
 
@@ -49,15 +51,18 @@ class Video(Footage):
             codec=index.codec,
             picture=picture,
             access=index.access,
+            needs_recovery=index.needs_recovery,
             origin=origin,
             keys=np.array(index.keys or [origin], np.int64),
         )
 
-    def pictures(self, frames: Integers, size: Size | None = None) -> Iterator[Pixels]:
+    def pictures(
+        self, frames: Integers, size: Size | None = None, threads: int = 1
+    ) -> Iterator[Pixels]:
         turns = self.picture.quarter_turns
         height, width = (size or self.size).turned(turns)
         reformatter = VideoReformatter()
-        decoded = self._count(frames) if self.access == "count" else self._seek(frames)
+        decoded = self._count(frames) if self.access == "count" else self._seek(frames, threads)
         for number, frame in zip(frames, decoded, strict=True):
             if frame.is_corrupt:
                 raise SpottingError(f"{self.path} is damaged at frame {number}")
@@ -76,23 +81,19 @@ class Video(Footage):
         keys = self.keys[self._group_of(frames)]
         return self.clock.ticks.searchsorted(keys - self.origin).astype(np.int64)
 
-    def runs(self, frames: Integers) -> Iterator[tuple[list[int], list[int]]]:
-        """Split rising frames wherever seeking skips work.
-
-        Each run is the keyframes' timestamps up to its own, and its frames' timestamps.
-        """
-        jumps = np.flatnonzero(self.keyframe_of(frames[1:]) > frames[:-1] + 16) + 1
-        for run in np.split(frames, jumps) if len(frames) else []:
-            keys = self.keys[: self._group_of(run[:1])[0] + 1]
-            yield keys.tolist(), (self.clock.ticks[run] + self.origin).tolist()
+    def stamps_of(self, frames: Integers) -> tuple[list[int], list[int]]:
+        """The timestamps of all keyframes up to where decoding begins, and those of `frames`."""
+        keys = self.keys[: self._group_of(frames[:1])[0] + 1]
+        return keys.tolist(), (self.clock.ticks[frames] + self.origin).tolist()
 
     def _group_of(self, frames: Integers) -> Integers:
         after = self.keys.searchsorted(self.clock.ticks[frames] + self.origin, side="right")
         return np.maximum(after - 1, 0)
 
-    def _seek(self, frames: Integers) -> Iterator[av.VideoFrame]:
-        with open_stream(self.path) as (container, stream):
-            for keys, stamps in self.runs(frames):
+    def _seek(self, frames: Integers, threads: int) -> Iterator[av.VideoFrame]:
+        jumps = np.flatnonzero(self.keyframe_of(frames[1:]) > frames[:-1] + WORTH_A_SEEK) + 1
+        with open_stream(self.path, threads) as (container, stream):
+            for keys, stamps in map(self.stamps_of, filter(len, np.split(frames, jumps))):
                 found = 0
                 # With gradual refresh, whole pictures come only some way past a keyframe.
                 for start in (keys, keys[:-1] or keys, keys[:1]):

@@ -14,6 +14,7 @@ from av.video.reformatter import ColorRange
 from spotting.errors import SpottingError
 from spotting.files import atomic
 from spotting.video.container import open_stream
+from spotting.video.packets import is_idr
 from spotting.video.picture import Picture, Size
 
 VERSION = 1
@@ -30,6 +31,7 @@ class Index(msgspec.Struct, frozen=True):
     codec: str
     picture: Picture
     access: Access
+    needs_recovery: bool  # H.264 with keyframes that are not IDR pictures
     tick: tuple[int, int]
     stamps: list[int]  # one for each picture, and one more for the end of the last
     keys: list[int]  # the timestamps of keyframes, shown or not
@@ -59,7 +61,8 @@ def _scan(path: Path) -> Index:
         if stream.codec_context.width * stream.codec_context.height > MOST_PIXELS:
             raise SpottingError(f"{path} has frames larger than the limit of 8192 x 8192")
         stamps: list[int | None] = []
-        picture, keys, hidden = None, [], set()
+        picture, keys, hidden, needs_recovery = None, [], set(), False
+        codec = stream.codec_context.codec.canonical_name
         for packet in container.demux(stream):
             if picture is None and (frames := stream.decode(packet)):
                 picture = _describe(frames[0], stream)
@@ -69,11 +72,12 @@ def _scan(path: Path) -> Index:
                 stamps.append(packet.pts)
                 if packet.is_keyframe and packet.pts is not None:
                     keys.append(packet.pts)
+                    needs_recovery |= codec == "h264" and not is_idr(packet, stream)
                 if packet.is_discard:
                     hidden.add(packet.pts)
         if picture is None or stream.time_base is None:
             raise SpottingError(f"{path} holds no picture that can be decoded")
-        codec, tick = stream.codec_context.codec.canonical_name, stream.time_base
+        tick = stream.time_base
         period = 1 / (tick * (stream.guessed_rate or 25))
         # AVI stores the order of decoding only, and FFmpeg makes its timestamps up.
         simple = codec in ONE_PICTURE_PER_PACKET and container.format.name != "avi"
@@ -87,14 +91,13 @@ def _scan(path: Path) -> Index:
     last = (shown[-1] - shown[0]) / (len(shown) - 1) if len(shown) > 1 else period
     shown.append(shown[-1] + max(1, round(last)))
     usable = sorted(keys) if access != "count" else []
-    return Index(codec, picture, access, (tick.numerator, tick.denominator), shown, usable)
+    return Index(codec, picture, access, needs_recovery, tick.as_integer_ratio(), shown, usable)
 
 
 def _index_by_decoding(
     path: Path, packets: set[int], tick: Fraction, period: Fraction
 ) -> tuple[Access, list[int], Fraction]:
-    with open_stream(path) as (container, stream):
-        stream.codec_context.thread_count, stream.thread_type = 0, "AUTO"
+    with open_stream(path, threads=0) as (container, stream):
         found = [frame.pts for frame in container.decode(stream)]
     stamps = [stamp for stamp in found if stamp is not None]
     if len(stamps) == len(found):

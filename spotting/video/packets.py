@@ -1,5 +1,6 @@
 """The fewest packets from which some frames can be decoded."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -8,6 +9,9 @@ import av
 from av.container import InputContainer
 
 from spotting.errors import SpottingError
+
+SLICE, IDR, NOTE, DELIMITER = 1, 5, 6, 9  # kinds of unit in H.264
+START_CODE = re.compile(rb"\x00\x00\x01(.)", re.DOTALL)
 
 
 def needed_packets(
@@ -23,15 +27,13 @@ def needed_packets(
     about two in five.
     """
     missing = set(stamps)
-    header = stream.codec_context.extradata or b""
-    is_avcc = stream.codec_context.name == "h264" and len(header) > 4 and header[0] == 1
-    prefix = header[4] % 4 + 1 if is_avcc else 0
+    prefix = _length_prefix(stream)
     for packet in _from_keyframe(container, stream, keys):
         if packet.pts is None or packet.pts < keys[-1]:  # leads an open group: needs the one before
             continue
         if packet.pts in missing:
             missing.remove(packet.pts)
-        elif prefix and _is_unreferenced(memoryview(packet), prefix):
+        elif prefix and _is_unreferenced(packet, prefix):
             continue
         yield packet
         if not missing:
@@ -55,12 +57,27 @@ def _from_keyframe(
     return iter(())
 
 
-def _is_unreferenced(data: memoryview, prefix: int) -> bool:
+def is_idr(packet: av.Packet, stream: av.VideoStream) -> bool:
+    """Whether an H.264 keyframe starts afresh, or is only a point from which to recover."""
+    if prefix := _length_prefix(stream):
+        return any(header & 31 == IDR for header in _unit_headers(memoryview(packet), prefix))
+    return any(found[1][0] & 31 == IDR for found in START_CODE.finditer(bytes(packet)))
+
+
+def _is_unreferenced(packet: av.Packet, prefix: int) -> bool:
     """Whether an H.264 packet holds only slices with nal_ref_idc 0, and notes about them."""
-    slice_, note, delimiter = 1, 6, 9
+    return {SLICE, NOTE, DELIMITER}.issuperset(_unit_headers(memoryview(packet), prefix))
+
+
+def _length_prefix(stream: av.VideoStream) -> int:
+    """The bytes that give each H.264 unit's length, or 0 for any other kind of stream."""
+    header = stream.codec_context.extradata or b""
+    is_avcc = stream.codec_context.name == "h264" and len(header) > 4 and header[0] == 1
+    return header[4] % 4 + 1 if is_avcc else 0
+
+
+def _unit_headers(data: memoryview, prefix: int) -> Iterator[int]:
     at = 0
     while at + prefix < len(data):
-        if data[at + prefix] not in (slice_, note, delimiter):
-            return False
+        yield data[at + prefix]
         at += prefix + int.from_bytes(data[at : at + prefix])
-    return True

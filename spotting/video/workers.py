@@ -31,10 +31,16 @@ def worker_pool() -> Executor:
     with _lock:
         if _pool is None or _pool._flags.broken:
             _pool = loky.ProcessPoolExecutor(
-                cores(),
+                cores() * 3 // 2,  # so that cutting for NVDEC need not queue behind decoding
                 timeout=IDLE_SECONDS,
-                initializer=signal.signal,
-                initargs=(signal.SIGINT, signal.SIG_IGN),
+                initializer=_step_back,
                 env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
             )
         return _pool
+
+
+def _step_back() -> None:
+    """Leave Ctrl-C to the parent, and the cores to its threads, for which the GPU waits."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)

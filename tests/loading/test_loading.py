@@ -10,7 +10,7 @@ from spotting.loading.windows import Windows, window_batches
 from spotting.sampling.clips import RandomClips
 from spotting.sampling.framing import Framing
 from spotting.sampling.targets import event_targets
-from spotting.sources import base
+from spotting.sources import pieces
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.videos import Videos
 from tests import numbered, recipes
@@ -78,7 +78,7 @@ def read_numbers(clips):
 @pytest.mark.parametrize("overlap", [0, 0.5, 0.9])
 @pytest.mark.parametrize("pad_tail", [False, True])
 def test_every_frame_gets_its_own_score(tracks, source, monkeypatch, overlap, pad_tail):
-    monkeypatch.setattr(base, "PIECE_BYTES", 3 * 32 * 48 * 3)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 3 * 32 * 48 * 3)
     found = scores(tracks, source, read_numbers, replace(PLAIN, overlap=overlap, pad_tail=pad_tail))
     assert [each[:, 0].tolist() for each in found] == [t.timeline.frames.tolist() for t in tracks]
 

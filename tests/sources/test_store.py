@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from spotting import SpottingError
-from spotting.sources import base
+from spotting.sources import pieces
 from spotting.sources.base import Request
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.shelf import Shelf
@@ -71,7 +71,7 @@ def test_a_deleted_or_damaged_file_is_made_again(open_store, track, tmp_path, sp
 
 
 def test_jobs_that_fill_at_once_write_each_video_once(open_store, tmp_path, monkeypatch):
-    monkeypatch.setattr(base, "PIECE_PIXELS", 1)
+    monkeypatch.setattr(pieces, "PIECE_PIXELS", 1)
     tracks = [numbered.track_of(numbered.video(tmp_path / f"{n}.mp4", 50 + n)) for n in range(6)]
     written, write = [], Shelf.write
     monkeypatch.setattr(Shelf, "write", lambda s, jpegs: written.append(s.path) or write(s, jpegs))

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import ExitStack
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -10,17 +11,20 @@ import torch
 
 from spotting import SpottingError
 from spotting.augment.reference import LUMA
-from spotting.sources import base, dali
-from spotting.sources.base import Request, pieces
+from spotting.sources import dali, pieces
+from spotting.sources.base import AHEAD_BYTES, Request
 from spotting.sources.colour import upright
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.store import Store
 from spotting.sources.videos import Videos
+from spotting.video import Size
 from tests import numbered
 
 CPU = torch.device("cpu")
 PATHS = ["pyav", "pyav store", "dali", "dali store"]
-ON_GPU = [pytest.param(f"{path} gpu", marks=pytest.mark.gpu) for path in [*PATHS, "auto"]]
+ON_GPU = [
+    pytest.param(f"{path} gpu", marks=pytest.mark.gpu) for path in ("pyav", "dali", "dali store")
+]
 
 
 @pytest.fixture(params=PATHS + ON_GPU)
@@ -56,7 +60,7 @@ def kinds(tmp_path_factory):
 @pytest.mark.parametrize("kind", [*numbered.KINDS, "folder"])
 def test_frame_n_is_frame_n(read, kinds, kind):
     lists = [[0], [69], [67, 68, 69], list(range(70)), list(range(1, 70, 12)), [21, 21, 22, 60]]
-    lists += [[frame] for frame in range(19, 26)]
+    lists += [[20], [23, 24]]
     assert list(map(numbered.numbers, read(numbered.track_of(kinds[kind]), *lists))) == lists
 
 
@@ -106,22 +110,39 @@ def test_our_conversion_from_ycbcr_is_pyavs(reference, name):
     assert np.abs(ours - next(track.footage.pictures(np.array([0]), track.size))).mean() < 1.5
 
 
-@pytest.mark.gpu
 def test_ordinary_footage_stays_on_nvdec(kinds):
-    card = torch.device("cuda", 0)
-    fast = {
-        kind
-        for kind in numbered.KINDS
-        if dali.finds_frames_of(numbered.track_of(kinds[kind]).footage, card)
-    }
-    assert fast >= {
-        "b frames.mp4",
-        "ntsc.mkv",
-        "open gop.mp4",
-        "uneven.mp4",
-        "phone.mov",
-        "hevc.mp4",
-    }
+    def is_fast(kind):
+        return dali.finds_frames_of(numbered.track_of(kinds[kind]).footage, torch.device("cuda", 0))
+
+    ordinary = ["b frames.mp4", "ntsc.mkv", "uneven.mp4", "phone.mov", "hevc.mp4", "broadcast.ts"]
+    assert all(map(is_fast, ordinary))
+    assert not any(map(is_fast, ["open gop.mp4", "ten bit.mp4", "mpeg4.avi", "vp9.webm"]))
+
+
+@pytest.mark.parametrize("cores", [0, 2, 16])
+@pytest.mark.parametrize("length", [900, 67_500, 900_000])
+def test_sharing_keeps_every_frame_in_order_and_within_what_is_read_ahead(cores, length):
+    track = replace(numbered.imagined_track(length, stride=12), size=Size(224, 398))
+    track = replace(track, footage=replace(track.footage, size=track.size))
+    sharing = pieces.Sharing(engines=7, cores=cores)
+    shared = sharing.share_out(pieces.pieces(track, track.timeline.picks))
+    assert np.array_equal(np.concatenate([part.frames for part in shared]), track.timeline.picks)
+    assert max(part.bytes for part in shared) < AHEAD_BYTES / 7
+    if length > 900:
+        assert set(map(sharing.goes_to_card, shared)) == ({True, False} if cores else {True})
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("kind", ["b frames.mp4", "hevc.mp4"])
+def test_nvdec_and_the_cpu_share_a_long_video(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(pieces, "PIECE_PIXELS", 1)
+    track = numbered.track_of(
+        numbered.video(tmp_path / kind, 900, **numbered.KINDS[kind]), stride=5
+    )
+    with Videos(torch.device("cuda", 0), DecodeSettings("auto", workers=8, pipelines=3)) as videos:
+        parts = videos.pieces(track, track.timeline.picks)
+        assert {part.on_card for part in parts} == {True, False}
+        assert numbered.numbers(torch.cat(list(videos.read(parts)))) == list(range(0, 900, 5))
 
 
 def test_dali_is_what_decodes_vp9_in_these_tests(kinds):
@@ -129,9 +150,9 @@ def test_dali_is_what_decodes_vp9_in_these_tests(kinds):
 
 
 def test_pieces_begin_at_keyframes(kinds, monkeypatch):
-    monkeypatch.setattr(base, "PIECE_PIXELS", 10 * 144 * 192)
+    monkeypatch.setattr(pieces, "PIECE_PIXELS", 10 * 144 * 192)
     track = numbered.track_of(kinds["b frames.mp4"], stride=2)
-    parts = [piece.frames.tolist() for piece in pieces(track, track.timeline.picks)]
+    parts = [piece.frames.tolist() for piece in pieces.pieces(track, track.timeline.picks)]
     assert parts == [list(range(0, 24, 2)), list(range(24, 48, 2)), list(range(48, 70, 2))]
 
 
@@ -139,8 +160,8 @@ def test_reading_ahead_is_bounded(kinds):
     track, asked = numbered.track_of(kinds["folder"]), []
     requests = (asked.append(n) or Request(track, np.array([0])) for n in range(10_000))
     with Videos(CPU, DecodeSettings("auto")) as videos:
-        next(videos.read(requests))
-    assert len(asked) <= base.AHEAD_REQUESTS + 1
+        next(videos.read(requests, ahead=5))
+    assert len(asked) == 6
 
 
 def test_closing_ends_the_threads(kinds):

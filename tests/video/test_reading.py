@@ -78,7 +78,7 @@ def test_repeated_timestamps_are_counted_through(tmp_path):
 
 def test_pictures_that_nothing_needs_are_skipped(tmp_path):
     video = open_video(numbered.video(tmp_path / "a.mp4", 96))
-    (run,) = video.runs(np.arange(0, 96, 12))
+    run = video.stamps_of(np.arange(0, 96, 12))
     with open_stream(video.path) as (container, stream):
         assert 8 < len(list(needed_packets(video.path, container, stream, *run))) < 55
 
@@ -134,7 +134,7 @@ def test_a_missing_or_cut_frame_never_shifts_the_others(tmp_path):
 def test_an_excerpt_is_plain_and_holds_its_frames(tmp_path, kind):
     video = open_video(numbered.video(tmp_path / kind, 70, **numbered.KINDS[kind]))
     frames = np.arange(27, 70, 6)
-    excerpt = cut_excerpt(video, *next(video.runs(frames)), tmp_path)
+    excerpt = cut_excerpt(video, frames, tmp_path)
     with av.open(str(excerpt.path)) as container:
         stamps = sorted(packet.pts for packet in container.demux() if packet.size)
     assert stamps == list(range(excerpt.length))
