@@ -105,12 +105,12 @@ def store_fill_fps(bench: Bench) -> float:
     return len(spotting.open_video(bench.half)) / seconds(lambda: fill(bench.half), 3)
 
 
-@torch.no_grad()
 def forward_fps(bench: Bench, *options: str) -> float:
     spotter = spotting.load(checkpoint(bench, STRIDE, *options))
     clips = torch.randn(*BATCH, 3, device=spotter.device, dtype=spotter.dtype)
-    spotter.network.eval()(clips)
-    return BATCH_FRAMES / seconds(lambda: spotter.network(clips).softmax(-1).cpu(), 9)
+    with spotter.scoring() as score:
+        score(clips)
+        return BATCH_FRAMES / seconds(lambda: score(clips).cpu(), 9)
 
 
 def augment_ms(bench: Bench) -> float:

@@ -1,12 +1,14 @@
 """A model with its card: everything that it takes to spot events in new video."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import torch
 from msgspec.structs import replace
+from torch import Tensor
 from tqdm import tqdm
 
 from spotting import models
@@ -16,6 +18,7 @@ from spotting.checkpoint import Card, read_checkpoint
 from spotting.devices import choose_device, choose_dtype
 from spotting.engine.predict import predict
 from spotting.errors import SpottingError
+from spotting.kernels.memo import fixed_weights
 from spotting.loading.windows import window_batches
 from spotting.sampling.tracks import Track, open_tracks
 from spotting.scoring.prediction import Prediction
@@ -45,20 +48,23 @@ class Spotter:
         return open_tracks(catalog, self.card.sampling, self.card.framing)
 
     def predict_tracks(self, tracks: Sequence[Track], source: Source) -> list[Prediction]:
-        self.network.eval()
         card = self.card
         batches = window_batches(tracks, source, card.windows, card.framing, self.form)
-        total = sum(map(len, tracks))
-        with tqdm(
-            total=total, desc="Spotting", unit="frame", leave=False, delay=1, disable=None
-        ) as bar:
-            scored = predict(
-                lambda clips: Spotting.scores(self.network(clips)), batches, bar.update
-            )
+        bar = tqdm(
+            None, "Spotting", sum(map(len, tracks)), False, unit="frame", delay=1, disable=None
+        )
+        with bar, self.scoring() as score:
             return [
                 Prediction.from_steps(track, card.classes, card.decision, scores)
-                for track, scores in scored
+                for track, scores in predict(score, batches, bar.update)
             ]
+
+    @contextmanager
+    def scoring(self) -> Iterator[Callable[[Tensor], Tensor]]:
+        """A function from normalised clips to scores, while the weights stay as they are."""
+        self.network.eval()
+        with torch.no_grad(), fixed_weights():
+            yield lambda clips: Spotting.scores(self.network(clips))
 
     @property
     def form(self) -> InputFormat:

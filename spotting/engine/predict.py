@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -41,6 +40,4 @@ def _scored(
     model: Callable[[Tensor], Tensor], batches: Iterable[WindowBatch]
 ) -> Iterator[tuple[Clip, Scores]]:
     for batch in batches:
-        with torch.no_grad():
-            scores = model(batch.inputs).cpu().numpy()
-        yield from zip(batch.clips, scores, strict=True)
+        yield from zip(batch.clips, model(batch.inputs).cpu().numpy(), strict=True)

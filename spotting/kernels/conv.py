@@ -10,10 +10,11 @@ from torch import Tensor
 from triton import cdiv
 
 from spotting.kernels import conv_kernels as kernels
+from spotting.kernels.memo import from_weights
 
-GROUP_TILE = 16  # a group's width must divide it
-FORWARD = {"ROWS": 128, "num_warps": 4, "num_stages": 1}
-SPREAD = {"ROWS": 128, "num_warps": 4, "num_stages": 1}
+TILE = 16  # a group's width must divide it
+FORWARD = {"ROWS": 64, "num_warps": 1, "num_stages": 1}
+SPREAD = {"TILE": 32, "ROWS": 64, "num_warps": 4, "num_stages": 1}
 FILTERS = {"ROWS": 64, "num_warps": 1, "num_stages": 1}
 PROGRAMS = 4096  # among which the gradient of the filters is split
 
@@ -27,39 +28,39 @@ class Conv(NamedTuple):
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
         frames, height, width, _ = x.shape
         out = x.new_empty(frames, cdiv(height, self.stride), cdiv(width, self.stride), len(weight))
-        return self._convolve(x, self._dense(self._blocks(weight), x.dtype), out)
+        return self._convolve(x, self._filters(weight, x.dtype), out)
 
     def input_grad(self, grad: Tensor, weight: Tensor, shape: torch.Size) -> Tensor:
         filters = self._dense(self._blocks(weight).flip(0, 1).transpose(2, 3), grad.dtype)
         x_grad = grad.new_empty(shape)
         if self.stride == 1:
             return self._convolve(grad, filters, x_grad)
-        programs = cdiv(grad.shape[:3].numel(), SPREAD["ROWS"]) * cdiv(shape[3], GROUP_TILE)
+        programs = cdiv(grad.shape[:3].numel(), SPREAD["ROWS"]) * cdiv(shape[3], SPREAD["TILE"])
         launch = kernels.spread[(programs,)]
-        launch(grad, filters, x_grad, *shape[:3], shape[3] // 8, GROUP_TILE, **SPREAD)
+        launch(grad, filters, x_grad, *shape[:3], shape[3] // 8, **SPREAD)
         return x_grad
 
     def weight_grad(self, x: Tensor, grad: Tensor) -> Tensor:
-        *sizes, tile, out_tile = self._layout(x, grad)
         inputs, outputs = x.shape[3], grad.shape[3]
         dense = x.new_zeros(3, 3, inputs, outputs, dtype=torch.float32)
-        across, down = 3 if self.groups > 1 else 3 * cdiv(inputs, tile), cdiv(outputs, out_tile)
+        across, down = 3 if self.groups > 1 else 3 * cdiv(inputs, TILE), cdiv(outputs, TILE)
         shares = min(PROGRAMS // (across * down), grad.shape[:3].numel() // (8 * FILTERS["ROWS"]))
         launch = kernels.correlate[across, down, max(1, shares)]
-        launch(x, grad, dense, *sizes, tile, out_tile, **FILTERS)
+        launch(x, grad, dense, *self._layout(x, grad), **FILTERS)
         return self._diagonal(dense).permute(4, 3, 2, 0, 1).flatten(0, 1)
 
     def _convolve(self, x: Tensor, filters: Tensor, out: Tensor) -> Tensor:
-        layout = self._layout(x, out)
-        programs = cdiv(out.shape[:3].numel(), FORWARD["ROWS"]) * cdiv(out.shape[3], layout[-1])
-        kernels.convolve[(programs,)](x, filters, out, *layout, **FORWARD)
+        programs = cdiv(out.shape[:3].numel(), FORWARD["ROWS"]) * cdiv(out.shape[3], TILE)
+        kernels.convolve[(programs,)](x, filters, out, *self._layout(x, out), **FORWARD)
         return out
 
     def _layout(self, x: Tensor, out: Tensor) -> tuple[int, ...]:
-        grouped = self.groups > 1
-        tiles = (GROUP_TILE if grouped else 16,) * 2
         sizes = *x.shape[:3], x.shape[3] // 8, *out.shape[1:3], out.shape[3] // 8
-        return *sizes, self.stride, int(grouped), *tiles
+        return *sizes, self.stride, int(self.groups > 1), TILE
+
+    @from_weights
+    def _filters(self, weight: Tensor, dtype: torch.dtype) -> Tensor:
+        return self._dense(self._blocks(weight), dtype)
 
     def _blocks(self, weight: Tensor) -> Tensor:
         """[3, 3, a group's inputs, its outputs, groups]"""

@@ -32,18 +32,18 @@ def convolve(
     frames: tl.int32, height: tl.int32, width: tl.int32, octets: tl.int32,
     out_height: tl.int32, out_width: tl.int32, out_octets: tl.int32,
     stride: tl.int32, grouped: tl.int32,
-    TILE: tl.constexpr, OUT_TILE: tl.constexpr, ROWS: tl.constexpr,
+    TILE: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     channels, out_channels = octets * 8, out_octets * 8
-    tiles = tl.cdiv(out_channels, OUT_TILE)
+    tiles = tl.cdiv(out_channels, TILE)
     tile, block = tl.program_id(0) % tiles, tl.program_id(0) // tiles
-    outputs = tile * OUT_TILE + tl.arange(0, OUT_TILE)[None, :]
+    outputs = tile * TILE + tl.arange(0, TILE)[None, :]
     pixels = block * ROWS + tl.arange(0, ROWS)[:, None]
     frame, line, place = _locate(pixels, out_height, out_width)
     line, place = line * stride, place * stride
     centres = x + ((frame * height + line) * width + place).to(tl.int64) * channels
 
-    total = tl.zeros((ROWS, OUT_TILE), tl.float32)
+    total = tl.zeros((ROWS, TILE), tl.float32)
     for step in range(tl.where(grouped > 0, 1, tl.cdiv(channels, TILE))):
         inputs = (grouped * tile + step) * TILE + tl.arange(0, TILE)
         weights = filters + inputs[:, None] * out_channels + outputs
@@ -111,15 +111,15 @@ def correlate(
     frames: tl.int32, height: tl.int32, width: tl.int32, octets: tl.int32,
     out_height: tl.int32, out_width: tl.int32, out_octets: tl.int32,
     stride: tl.int32, grouped: tl.int32,
-    TILE: tl.constexpr, OUT_TILE: tl.constexpr, ROWS: tl.constexpr,
+    TILE: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     """A program sums one row of a tile of the filters' gradient over its share of the pixels."""
     channels, out_channels = octets * 8, out_octets * 8
     row, tile = tl.program_id(0) % 3, tl.program_id(1)
-    outputs = tile * OUT_TILE + tl.arange(0, OUT_TILE)[None, :]
+    outputs = tile * TILE + tl.arange(0, TILE)[None, :]
     inputs = (grouped * tile + tl.program_id(0) // 3) * TILE + tl.arange(0, TILE)
 
-    left = tl.zeros((TILE, OUT_TILE), tl.float32)
+    left = tl.zeros((TILE, TILE), tl.float32)
     centre, right = left, left
     count = frames * out_height * out_width
     for start in range(tl.program_id(2) * ROWS, count, tl.num_programs(2) * ROWS):

@@ -8,20 +8,44 @@ from torch.nn.functional import linear
 from triton import cdiv
 
 from spotting.kernels import norm_kernels as kernels
+from spotting.kernels.memo import from_weights
 
 RELU, LINEAR = 0.0, -float("inf")
-PIECE = 512
-WARPS = 2
-ELEMENTS = 1024  # in a program's tile
+# For each kernel: the pixels in a piece, the values in a tile, and the warps of a program. Those
+# that sum pay for it once a piece, and so take longer ones.
+SHAPES = {
+    "moments": (1024, 2048, 4),
+    "project": (256, 1024, 4),
+    "apply": (128, 1024, 4),
+    "retreat": (128, 1024, 4),
+}
+LARGE = 1 << 27  # values; from here on, pieces can be long and still fill the GPU
 
 
 def _launch(kernel: Any, x: Tensor, *arguments: Any, by_frame: bool = False, **named: int) -> None:
     pixels, channels = x.shape[:3].numel(), x.shape[3]
-    length = pixels // len(x) if by_frame else PIECE * (4 if channels == 8 else 1)
+    length, values, warps = SHAPES[kernel.fn.__name__]
+    if kernel is kernels.project and x.numel() > LARGE:
+        length *= 4
     tile = 8 if channels == 8 else 32
+    length = pixels // len(x) if by_frame else length * 32 // tile
     launch = kernel[(cdiv(channels, tile) * cdiv(pixels, length),)]
     sizes = {"pixels": pixels, "length": length, "octets": channels // 8}
-    launch(x, *arguments, **named, **sizes, ROWS=ELEMENTS // tile, TILE=tile, num_warps=WARPS)
+    launch(x, *arguments, **named, **sizes, ROWS=values // tile, TILE=tile, num_warps=warps)
+
+
+def _tabulate(
+    norm: nn.BatchNorm2d, channels: int, x: Tensor | None = None, sums: Tensor | None = None
+) -> Tensor:
+    table = norm.weight.new_empty(4, channels)
+    state = norm.weight, norm.bias, norm.running_mean, norm.running_var
+    count = 0.0 if x is None else float(x.shape[:3].numel())
+    numbers = count, norm.momentum, norm.eps, channels, norm.num_features
+    kernels.tabulate[(cdiv(channels, 128),)](table, x, sums, *state, *numbers, TILE=128)
+    return table
+
+
+_running_table = from_weights(_tabulate)
 
 
 class Normed(NamedTuple):
@@ -34,17 +58,13 @@ class Normed(NamedTuple):
     @classmethod
     def of(cls, x: Tensor, norm: nn.BatchNorm2d) -> Self:
         """`x` may be the first channels of a wider tensor, and have more than `norm` does."""
-        channels, count, sums = x.shape[-1], x.shape[:3].numel(), None
-        if norm.training:
-            sums = x.new_zeros(2, channels, dtype=torch.float32)
-            copy = None if x.is_contiguous() else x.new_empty(x.shape)  # for the passes to come
-            _launch(kernels.moments, x, copy, sums, x_octets=x.stride(2) // 8)
-            x = x if copy is None else copy
-        table = x.new_empty(4, channels, dtype=torch.float32)
-        state = norm.weight, norm.bias, norm.running_mean, norm.running_var
-        numbers = float(count), norm.momentum, norm.eps, channels, norm.num_features
-        kernels.tabulate[(cdiv(channels, 128),)](table, x, sums, *state, *numbers, TILE=128)
-        return cls(x, table, 1 / count if norm.training else 0.0)
+        if not norm.training:
+            return cls(x, _running_table(norm, x.shape[3]), 0.0)
+        sums = x.new_zeros(2, x.shape[3], dtype=torch.float32)
+        copy = None if x.is_contiguous() else x.new_empty(x.shape)  # for the passes to come
+        _launch(kernels.moments, x, copy, sums, x_octets=x.stride(2) // 8)
+        table = _tabulate(norm, x.shape[3], x, sums)
+        return cls(x if copy is None else copy, table, 1 / x.shape[:3].numel())
 
     def apply(
         self, floor: float, residual: Tensor | None = None, gate: Tensor | None = None

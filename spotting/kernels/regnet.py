@@ -9,10 +9,14 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from spotting.kernels import stem
-from spotting.kernels.conv import GROUP_TILE, narrow_conv
+from spotting.kernels.conv import TILE, narrow_conv
+from spotting.kernels.memo import from_weights
 from spotting.kernels.norm import LINEAR, RELU, norm_act, norm_excite
 from spotting.kernels.shift import gate_shift
 from spotting.models.shifts import GSM
+
+_cast = from_weights(Tensor.to)
+_without_interleaving = from_weights(GSM.weights_without_interleaving)
 
 
 def supports(backbone: nn.Module) -> bool:
@@ -68,7 +72,7 @@ def _block(block: Any, x: Tensor) -> Tensor:
     weight = first.conv.weight
     if isinstance(shift, GSM):
         x, shortcut = gate_shift(x, shift, stride)
-        weight, stride = shift.weights_without_interleaving(weight), 1
+        weight, stride = _without_interleaving(shift, weight), 1
     else:
         shortcut = x
         if shift is not None:
@@ -79,7 +83,7 @@ def _block(block: Any, x: Tensor) -> Tensor:
 
     x = norm_act(_wide_conv(x, weight), first.bn, RELU)
     grouped = block.conv2.conv
-    if grouped.groups > 1 and GROUP_TILE % grouped.weight.shape[1] == 0:
+    if grouped.groups > 1 and TILE % grouped.weight.shape[1] == 0:
         x = narrow_conv(x, grouped)
     else:
         x = _wide_conv(x, grouped.weight, grouped.stride[0], grouped.groups)
@@ -93,5 +97,5 @@ def _block(block: Any, x: Tensor) -> Tensor:
 def _wide_conv(x: Tensor, weight: Tensor, stride: int = 1, groups: int = 1) -> Tensor:
     """cuDNN is already as quick as memory allows for these."""
     padding = weight.shape[-1] // 2
-    out = conv2d(x.permute(0, 3, 1, 2), weight.to(x.dtype), None, stride, padding, 1, groups)
+    out = conv2d(x.permute(0, 3, 1, 2), _cast(weight, x.dtype), None, stride, padding, 1, groups)
     return out.permute(0, 2, 3, 1).contiguous()

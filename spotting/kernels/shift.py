@@ -8,11 +8,14 @@ from triton import cdiv
 
 from spotting.kernels import shift_kernels as kernels
 from spotting.kernels.conv import Conv
+from spotting.kernels.memo import from_weights
 from spotting.kernels.norm import RELU, Normed
 from spotting.models.shifts import GSM
 
 ROWS, TILE = 32, 32
 NARROW_ROWS = 256
+
+_dense_gate = from_weights(GSM.dense_gate)
 
 
 def gate_shift(x: Tensor, gsm: GSM, stride: int) -> tuple[Tensor, Tensor]:
@@ -20,7 +23,7 @@ def gate_shift(x: Tensor, gsm: GSM, stride: int) -> tuple[Tensor, Tensor]:
 
     The channels are not interleaved: the caller does that to the next layer's weights instead.
     """
-    weight = gsm.dense_gate(cdiv(gsm.width, 8) * 8)
+    weight = _dense_gate(gsm, cdiv(gsm.width, 8) * 8)
     return _GateShift.apply(x, gsm, stride, weight, gsm.gate_bias, gsm.norm.weight, gsm.norm.bias)
 
 

@@ -13,8 +13,8 @@ from torch import Tensor
 from spotting.kernels.jit import kernel
 
 SHAPE = (32, 3, 3, 3)
-FORWARD = {"ROWS": 64, "num_warps": 4}
-FILTERS = {"ROWS": 64, "num_warps": 2, "num_stages": 1}
+FORWARD = {"ROWS": 32, "num_warps": 1}
+FILTERS = {"ROWS": 32, "num_warps": 1, "num_stages": 1}
 PROGRAMS = 4096
 
 

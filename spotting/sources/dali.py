@@ -17,7 +17,7 @@ from spotting.video.picture import Pixels
 JPEG_BATCH = 128
 SEQUENCE = 32
 YIELD_BYTES = 32_000_000
-FANCY = True
+FANCY = False
 LOAD = 1.0
 THREADS = 2
 

@@ -23,7 +23,7 @@ PIECE_BYTES = 40_000_000
 # long requests, none that a core would soon finish, and only some of those that come one by one.
 LEAST_PIXELS = 60_000_000
 SHARE_OF_CLIPS = 0.35
-PIXELS_WORTH_ONE_CORE = 17_000  # an engine is worth the square root of a frame's pixels over these
+PIXELS_WORTH_ONE_CORE = 60_000  # an engine is worth the square root of a frame's pixels over these
 
 
 def pieces(track: Track, frames: Integers) -> list[Request]:

@@ -1,54 +1,77 @@
 """One track's file in the frame store.
 
-The file is its JPEGs end to end, then a table of n + 1 rows of two int64: an offset, and the
-CRC-32 of everything before that offset. Any run of frames is checked with one call.
+Consecutive frames are stacked into sheets, one JPEG each: a card's JPEG engines interrupt training
+for every image, however small. The file is its sheets end to end, then a table of n + 1 rows of
+two int64: an offset, and the CRC-32 of everything before it. One call checks any run of sheets.
 """
 
 import hashlib
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import cast
 
 import numpy as np
+import simplejpeg
+import torch
+from torch import Tensor
 
 from spotting.files import atomic
 from spotting.sampling.tracks import Track
-from spotting.video import Video
+from spotting.video import Size, Video
 from spotting.video.clock import Integers
 from spotting.video.picture import Pixels
 
 VERSION = 1
 ROW_BYTES = 16
+BLOCK = 16  # frames are padded to whole JPEG blocks, so that none is coded with another
+TALLEST = 16_384  # that the engines take
 
 
 class Shelf:
-    def __init__(self, folder: Path, track: Track, quality: int) -> None:
-        self.track = track
-        self._frames = track.timeline.frames
-        settings = f"{VERSION} {tuple(track.size)} {quality}".encode() + self._frames.tobytes()
-        digest = hashlib.blake2b(settings, digest_size=8).hexdigest()
+    def __init__(self, folder: Path, track: Track, quality: int, stack: int) -> None:
+        self.track, self._quality, self._frames = track, quality, track.timeline.frames
+        self._height = -(-track.size.height // BLOCK) * BLOCK
+        self._stack = max(1, min(stack, TALLEST // self._height))
+        self.sheet_size = Size(self._stack * self._height, track.size.width)
+        settings = f"{VERSION} {tuple(track.size)} {quality} {self._stack}".encode()
+        digest = hashlib.blake2b(settings + self._frames.tobytes(), digest_size=8).hexdigest()
         self.path = folder / f"{cast(Video, track.footage).key}-{digest}.frames"
 
-    def write(self, jpegs: Iterable[bytes]) -> None:
+    def stacks(self, parts: Iterable[Tensor]) -> Iterator[Tensor]:
+        """Regroup all of the track's frames into those of each sheet."""
+        rest: list[Tensor] = []
+        for part in parts:
+            *full, last = torch.cat([*rest, part]).split(self._stack)
+            yield from full
+            rest = [last]
+        yield from rest
+
+    def encode(self, stack: Tensor) -> bytes:
+        margins = (0, self._stack - len(stack)), (0, self._height - stack.shape[1]), (0, 0), (0, 0)
+        sheet = np.pad(stack.cpu().numpy(), margins, mode="edge").reshape(*self.sheet_size, 3)
+        return simplejpeg.encode_jpeg(sheet, self._quality, colorsubsampling="420")
+
+    def write(self, sheets: Iterable[bytes]) -> None:
         table = [(0, 0)]
         with atomic(self.path) as file:
-            for jpeg in jpegs:
+            for sheet in sheets:
                 offset, checksum = table[-1]
-                table.append((offset + file.write(jpeg), zlib.crc32(jpeg, checksum)))
+                table.append((offset + file.write(sheet), zlib.crc32(sheet, checksum)))
             file.write(np.array(table, "<i8").tobytes())
 
     def read(self, frames: Integers) -> list[Pixels] | None:
-        """The JPEGs of some source frames, or None if the file is gone or damaged."""
-        rows = self._frames.searchsorted(frames)
-        first, count = int(rows[0]), int(rows[-1] - rows[0]) + 2
+        """The sheets that span some source frames, or None if the file is gone or damaged."""
+        first, last = (self._frames.searchsorted(frames[[0, -1]]) // self._stack).tolist()
+        rows = -(-len(self._frames) // self._stack) + 1
         try:
             with self.path.open("rb", buffering=0) as file:
-                end = file.seek(-ROW_BYTES * (len(self._frames) + 1), os.SEEK_END)
+                end = file.seek(-ROW_BYTES * rows, os.SEEK_END)
                 file.seek(first * ROW_BYTES, os.SEEK_CUR)
-                offsets, checksums = np.fromfile(file, "<i8", 2 * count).reshape(count, 2).T
+                table = np.frombuffer(file.read((last - first + 2) * ROW_BYTES), "<i8")
+                offsets, checksums = table.reshape(-1, 2).T
                 if offsets[-1] > end or (np.diff(offsets) <= 0).any():
                     return None
                 file.seek(offsets[0])
@@ -57,5 +80,12 @@ class Shelf:
             return None
         if zlib.crc32(data.data, int(checksums[0])) != checksums[-1]:
             return None
-        jpegs = [data[start:stop] for start, stop in pairwise((offsets - offsets[0]).tolist())]
-        return [jpegs[row] for row in (rows - first).tolist()]
+        return [data[start:stop] for start, stop in pairwise((offsets - offsets[0]).tolist())]
+
+    def unstack(self, sheets: Tensor, frames: Integers) -> Tensor:
+        """The frames themselves, from the decoded sheets that `read` gave for them."""
+        rows = self._frames.searchsorted(frames)
+        rows -= rows[0] // self._stack * self._stack
+        picked = slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+        stacked = sheets.view(-1, self._height, *sheets.shape[2:])
+        return stacked[picked, : self.track.size.height].contiguous()

@@ -10,11 +10,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-import simplejpeg
 from filelock import FileLock, Timeout
 from torch import Tensor
 from tqdm import tqdm
@@ -32,8 +30,7 @@ from spotting.video.clock import Integers
 log = logging.getLogger(__name__)
 
 BYTES_PER_PIXEL = 0.3  # broadcast sport at quality 90, rounded up
-ENCODING_AHEAD = 8  # requests
-ENCODING_BATCH = 32  # frames
+STACK = 16  # frames in a sheet, where DALI decodes them
 
 
 class Store(Source):
@@ -49,9 +46,10 @@ class Store(Source):
 
     def keep(self, tracks: Sequence[Track]) -> None:
         """Fill the store with what it lacks of `tracks`. Frame folders are JPEGs already."""
+        stack = STACK if self._videos.uses_dali else 1
         for track in tracks:
             if isinstance(track.footage, Video):
-                self._shelves[track] = Shelf(self._folder, track, self._quality)
+                self._shelves[track] = Shelf(self._folder, track, self._quality, stack)
         missing = [shelf for shelf in self._shelves.values() if not shelf.path.exists()]
         if not missing:
             return
@@ -75,16 +73,16 @@ class Store(Source):
 
     def _fetch(self, request: Request) -> Tensor:
         shelf = self._shelves[request.track]
-        jpegs = shelf.read(request.frames)
-        if jpegs is None:
+        sheets = shelf.read(request.frames)
+        if sheets is None:
             with self._lock(shelf):
                 if shelf.read(request.frames) is None:  # another thread may have mended it
                     log.info(f"Storing {shelf.track.name!r} again: its file was gone or damaged")
-                    shelf.write(chain.from_iterable(self._encoded(self._everything(shelf))))
-                jpegs = shelf.read(request.frames)
-        if jpegs is None:
+                    shelf.write(self._encoded(shelf, self._videos.read(self._everything(shelf))))
+                sheets = shelf.read(request.frames)
+        if sheets is None:
             raise SpottingError(f"{shelf.path} cannot be read back after writing it")
-        return self._videos.jpegs.decode(jpegs, request.track.size)
+        return shelf.unstack(self._videos.jpegs.decode(sheets, shelf.sheet_size), request.frames)
 
     def _fill(self, shelves: Sequence[Shelf], progress: tqdm, *, wait: bool) -> None:
         """Decoding runs ahead into the next video, so each is locked when it is reached."""
@@ -102,34 +100,29 @@ class Store(Source):
                 else:
                     lock.release()
 
-        def counted(batches: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
-            for jpeg in chain.from_iterable(batches):
-                progress.update()
-                yield jpeg
+        def decoded() -> Iterator[Tensor]:
+            for frames in self._videos.read(requests()):
+                progress.update(len(frames))
+                yield frames
 
-        batches = self._encoded(requests())
+        stream = decoded()
         try:
-            for first in batches:
+            for first in stream:
                 shelf, lock, count = claimed[0]
-                shelf.write(counted(chain([first], islice(batches, count - 1))))
+                shelf.write(self._encoded(shelf, chain([first], islice(stream, count - 1))))
                 lock.release()
                 claimed.popleft()
         finally:
             for _, lock, _ in claimed:
                 lock.release()
 
-    def _encoded(self, requests: Iterable[Request]) -> Iterator[Iterable[bytes]]:
-        """The JPEGs of each request in turn."""
-        encode = partial(simplejpeg.encode_jpeg, quality=self._quality, colorsubsampling="420")
-        pending: deque[Iterable[bytes]] = deque()
-        for frames in self._videos.read(requests):
-            batches = self._encoders.map(
-                lambda few: list(map(encode, few.cpu().numpy())), frames.split(ENCODING_BATCH)
-            )
-            pending.append(chain.from_iterable(batches))
-            if len(pending) > ENCODING_AHEAD:
-                yield pending.popleft()
-        yield from pending
+    def _encoded(self, shelf: Shelf, parts: Iterable[Tensor]) -> Iterator[bytes]:
+        pending: deque[Future[bytes]] = deque()
+        for stack in shelf.stacks(parts):
+            pending.append(self._encoders.submit(shelf.encode, stack))
+            if len(pending) > 4 * self._videos.workers:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
     def _lock(self, shelf: Shelf) -> FileLock:
         self._folder.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch import nn
 
+from spotting.kernels.memo import fixed_weights
 from spotting.models import build_network
 from tests import recipes
 
@@ -135,3 +136,14 @@ def test_in_bfloat16_the_kernels_err_no_more_than_plain_torch(backbone):
         run(fused, torch.bfloat16), run(plain, torch.bfloat16), exact, strict=True
     ):
         assert error(ours, truth) < 1.2 * error(theirs, truth)
+
+
+@torch.no_grad()
+def test_prepared_weights_last_only_while_they_are_fixed():
+    block, x = network().backbone.s2.b1.eval(), torch.randn(3, 2, 2, 24, device=DEVICE)
+    for _ in range(2):
+        expected = block(x.permute(0, 3, 1, 2)).movedim(1, -1)
+        with fixed_weights():
+            assert all(error(regnet._block(block, x), expected) < 1e-4 for _ in range(2))
+        for parameter in block.parameters():
+            parameter.mul_(1.5)

@@ -44,10 +44,11 @@ def test_each_file_and_setting_has_its_own_shelf(tmp_path, track):
     path = track.footage.path
     others = [numbered.track_of(path, stride=3), numbered.track_of(path, stride=2, height=72)]
     others.append(numbered.track_of(numbered.video(path, 60, options={"crf": "30"}), stride=2))
-    shelves = [Shelf(tmp_path, each, 90) for each in (track, *others)] + [
-        Shelf(tmp_path, track, 80)
+    shelves = [Shelf(tmp_path, each, 90, 1) for each in (track, *others)] + [
+        Shelf(tmp_path, track, 80, 1),
+        Shelf(tmp_path, track, 90, 8),
     ]
-    assert len({shelf.path for shelf in shelves}) == 5
+    assert len({shelf.path for shelf in shelves}) == 6
 
 
 @pytest.mark.parametrize(
