@@ -1,15 +1,20 @@
 """Running one side's benchmarks."""
 
+import os
 import platform
 import sys
 import traceback
 from importlib import import_module
 
 from benchmarks.bench import Bench
+from spotting import TUNING
 from spotting.video.workers import cores
 
 
 def measure(side: str, keys: list[str], bench: Bench) -> tuple[dict, dict[str, float | None]]:
+    if side == "peer":  # it runs as it would for its own users
+        for name in TUNING:
+            del os.environ[name]
     import torch
 
     measures, figures = import_module(f"benchmarks.{side}").MEASURES, {}

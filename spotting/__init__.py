@@ -1,5 +1,6 @@
 """Find the exact frame of events in video."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,14 @@ if TYPE_CHECKING:
     from spotting.video import open_video
 
 __all__ = ["SpottingError", "load", "open_video"]
+
+# Read once, when torch and CUDA start, so they have to be set this early.
+TUNING = {
+    "THP_MEM_ALLOC_ENABLE": "1",  # without huge pages, a CPU spends half its time on page faults
+    "CUDA_DEVICE_MAX_CONNECTIONS": "32",  # or decoders' streams queue behind the model's
+}
+for _name, _value in TUNING.items():
+    os.environ.setdefault(_name, _value)
 
 _HOMES = {"load": "spotting.spotter", "open_video": "spotting.video"}
 

@@ -7,6 +7,7 @@ from timm.layers import BatchNormAct2d, ConvNormAct, SEModule
 from timm.models.regnet import Bottleneck, RegNet
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
+from torch.nn.utils import fuse_conv_bn_weights
 
 from spotting.kernels import stem
 from spotting.kernels.conv import TILE, narrow_conv
@@ -78,10 +79,15 @@ def _block(block: Any, x: Tensor) -> Tensor:
         if shift is not None:
             x = shift(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
     if isinstance(block.downsample, ConvNormAct):
-        projected = _wide_conv(shortcut, block.downsample.conv.weight, stride)
-        shortcut = norm_act(projected, block.downsample.bn, LINEAR)
+        projection = block.downsample
+        shortcut = _pointwise(
+            shortcut if stride == 1 else shortcut[:, ::stride, ::stride],
+            projection.conv.weight,
+            projection.bn,
+            LINEAR,
+        )
 
-    x = norm_act(_wide_conv(x, weight), first.bn, RELU)
+    x = _pointwise(x, weight, first.bn, RELU)
     grouped = block.conv2.conv
     if grouped.groups > 1 and TILE % grouped.weight.shape[1] == 0:
         x = narrow_conv(x, grouped)
@@ -92,6 +98,22 @@ def _block(block: Any, x: Tensor) -> Tensor:
     else:
         x = norm_act(x, block.conv2.bn, RELU)
     return norm_act(_wide_conv(x, block.conv3.conv.weight), block.conv3.bn, RELU, shortcut)
+
+
+def _pointwise(x: Tensor, weight: Tensor, norm: nn.BatchNorm2d, floor: float) -> Tensor:
+    """A 1 x 1 convolution and its norm. Without gradients, they are a single matrix product."""
+    if norm.training or torch.is_grad_enabled():
+        return norm_act(_wide_conv(x, weight), norm, floor)
+    matrix, bias = _folded(weight, norm, x.dtype)
+    product = torch._addmm_activation if floor == RELU else torch.addmm
+    return product(bias, x.flatten(0, 2), matrix.T).unflatten(0, x.shape[:3])
+
+
+@from_weights
+def _folded(weight: Tensor, norm: Any, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    statistics = norm.running_mean, norm.running_var, norm.eps
+    folded, bias = fuse_conv_bn_weights(weight, None, *statistics, norm.weight, norm.bias)
+    return folded.flatten(1).to(dtype), bias.to(dtype)
 
 
 def _wide_conv(x: Tensor, weight: Tensor, stride: int = 1, groups: int = 1) -> Tensor:

@@ -1,5 +1,6 @@
 """DALI's pipelines. No other module imports DALI."""
 
+import ctypes
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -9,7 +10,6 @@ import torch
 from torch import Tensor
 
 from spotting.sources.colour import WEIGHTS
-from spotting.sources.lanes import finish
 from spotting.video import Video
 from spotting.video.excerpt import Excerpt
 from spotting.video.picture import Pixels
@@ -20,6 +20,7 @@ YIELD_BYTES = 32_000_000
 FANCY = False
 LOAD = 1.0
 THREADS = 2
+KERNEL = True
 
 
 @cache
@@ -81,12 +82,14 @@ def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
     for start in range(0, excerpt.length, SEQUENCE):
         (batch,) = pipeline.run()
         first, last = excerpt.wanted.searchsorted([start, start + SEQUENCE])
-        waiting.append(torch.from_dlpack(batch[0]).index_select(0, rows[first:last]))
-        finish(waiting[-1])  # before DALI takes its memory back
-        if start + SEQUENCE >= excerpt.length or sum(map(torch.numel, waiting)) > YIELD_BYTES:
-            if sum(map(len, waiting)):
-                yield torch.cat(waiting)
+        if first < last:
+            sequence = _copied(batch, device)[0]
+            waiting.append(sequence.index_select(0, rows[first:last]))
+        if sum(map(torch.numel, waiting)) > YIELD_BYTES:
+            yield torch.cat(waiting)
             waiting = []
+    if waiting:
+        yield torch.cat(waiting)
 
 
 class JpegPipeline:
@@ -107,13 +110,25 @@ class JpegPipeline:
             self._pipeline.set_outputs(images)
         self._pipeline.build()
 
-    def decode(self, jpegs: Sequence[Pixels], shape: tuple[int, ...]) -> Tensor:
-        frames = torch.empty(shape, dtype=torch.uint8, device=self._device)
-        for start in range(0, len(jpegs), JPEG_BATCH):
-            (batch,) = self._pipeline.run(jpegs=list(jpegs[start : start + JPEG_BATCH]))
-            frames[start : start + JPEG_BATCH] = torch.from_dlpack(batch.as_tensor())
-            finish(frames)  # before DALI takes its memory back
-        return frames
+    def decode(self, jpegs: Sequence[Pixels]) -> Tensor:
+        parts = [
+            _copied(self._pipeline.run(jpegs=list(jpegs[at : at + JPEG_BATCH]))[0], self._device)
+            for at in range(0, len(jpegs), JPEG_BATCH)
+        ]
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
+
+
+def _copied(batch: Any, device: torch.device) -> Tensor:
+    """Not through DLPack: DALI then waits for the whole device whenever a tensor is let go."""
+    (shape,) = set(batch.shape())
+    tensor = torch.empty(len(batch), *shape, dtype=torch.uint8, device=device)
+    address = ctypes.c_void_p(tensor.data_ptr())
+    if device.type == "cuda":
+        stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
+        batch.copy_to_external(address, stream, non_blocking=False, use_copy_kernel=KERNEL)
+    else:
+        batch.copy_to_external(address)
+    return tensor
 
 
 def _pipeline(batch_size: int, threads: int, device: torch.device) -> Any:

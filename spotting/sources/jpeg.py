@@ -20,12 +20,11 @@ class JpegDecoder:
         self._thread = threading.local()
 
     def decode(self, jpegs: Sequence[Pixels], size: Size) -> Tensor:
-        shape = (len(jpegs), *size, 3)
         if self._use_dali:
             if not hasattr(self._thread, "pipeline"):
                 self._thread.pipeline = dali.JpegPipeline(self._device)
-            return self._thread.pipeline.decode(jpegs, shape)
-        frames = np.empty(shape, np.uint8)
+            return self._thread.pipeline.decode(jpegs)
+        frames = np.empty((len(jpegs), *size, 3), np.uint8)
         for jpeg, frame in zip(jpegs, frames, strict=True):
             simplejpeg.decode_jpeg(jpeg, buffer=frame)
         return torch.from_numpy(frames).to(self._device)

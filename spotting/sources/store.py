@@ -30,7 +30,7 @@ from spotting.video.clock import Integers
 log = logging.getLogger(__name__)
 
 BYTES_PER_PIXEL = 0.3  # broadcast sport at quality 90, rounded up
-STACK = 16  # frames in a sheet, where DALI decodes them
+STACK = 17  # frames in a sheet where DALI decodes: a clip of 100 spans 7, one for each engine
 
 
 class Store(Source):
