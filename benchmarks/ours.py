@@ -56,7 +56,7 @@ def training(bench: Bench, steps: int, *options: str) -> list[dict[str, float]]:
     root = footage.data_set(scratch(bench), [bench.half], length)
     data = [f"dataset.root={root}", f"dataset.stride={STRIDE}"]
     data += ["dataset.splits.val=null", "dataset.splits.test=null"]
-    size = ["train.epochs=3", f"train.epoch_frames={steps * BATCH_FRAMES}"]
+    size = ["train.epochs=2", f"train.epoch_frames={steps * BATCH_FRAMES}"]
     command("train", *BARE, *data, *size, *options, f"hydra.run.dir={run}")
     return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()[1:]]
 
@@ -138,10 +138,11 @@ def golf(bench: Bench, seed: int, *options: str) -> tuple[float, Path]:
 
 
 MEASURES: dict[str, Callable[[Bench], float]] = {
-    "train_fps": lambda bench: train_fps(bench, 60),
-    "train_gib": lambda bench: training(bench, 60)[-1]["peak_gpu_gib"],
-    "train_800mf_fps": lambda bench: train_fps(bench, 25, "model=regnety_008"),
-    "train_direct_fps": lambda bench: train_fps(bench, 6, "source.store=false"),
+    "train_fps": lambda bench: train_fps(bench, 100),
+    "train_gib": lambda bench: training(bench, 100)[-1]["gpu_gib"],
+    "train_reserved_gib": lambda bench: training(bench, 100)[-1]["gpu_reserved_gib"],
+    "train_800mf_fps": lambda bench: train_fps(bench, 40, "model=regnety_008"),
+    "train_direct_fps": lambda bench: train_fps(bench, 10, "source.store=false"),
     "store_fill_fps": store_fill_fps,
     "predict_half_s": lambda bench: predict(bench, bench.half, STRIDE),
     "predict_720p_s": lambda bench: predict(bench, bench.hd, HD_STRIDE),

@@ -87,8 +87,8 @@ class _Few:
 
 
 @cache
-def _training(bench: Bench, backbone: str) -> tuple[float, float]:
-    """Frames per second, and the peak of GPU memory. It always reads straight from video."""
+def _training(bench: Bench, backbone: str) -> tuple[float, float, float]:
+    """Frames per second, and GiB allocated and reserved at the peak. It always reads straight from video."""
     model = _model(backbone)
     optimizer, scaler = model.get_optimizer({"lr": 1e-3})
     options = _options(bench, bench.half, STRIDE) | {"is_eval": False, "mixup": True}
@@ -96,7 +96,8 @@ def _training(bench: Bench, backbone: str) -> tuple[float, float]:
     with _with_dali(datasets.DaliDataSet, epochs=1, dataset_len=999, **options) as loader:
         model.epoch(_Few(loader, 1), True, optimizer, scaler)
         taken = seconds(lambda: model.epoch(_Few(loader, STEPS), True, optimizer, scaler))
-    return STEPS * BATCH_FRAMES / taken, torch.cuda.max_memory_allocated() / 2**30
+    allocated, reserved = torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved()
+    return STEPS * BATCH_FRAMES / taken, allocated / 2**30, reserved / 2**30
 
 
 def _store_fill_fps(bench: Bench) -> float:
@@ -159,6 +160,7 @@ def _augment_ms(bench: Bench) -> float:
 MEASURES: dict[str, Callable[[Bench], float]] = {
     "train_fps": lambda bench: _training(bench, "rny002_gsm")[0],
     "train_gib": lambda bench: _training(bench, "rny002_gsm")[1],
+    "train_reserved_gib": lambda bench: _training(bench, "rny002_gsm")[2],
     "train_direct_fps": lambda bench: _training(bench, "rny002_gsm")[0],
     "train_800mf_fps": lambda bench: _training(bench, "rny008_gsm")[0],
     "store_fill_fps": _store_fill_fps,

@@ -84,7 +84,8 @@ class Trainer:
             "train_loss": self._summed(total, epoch) / self.steps,
             "lr": self.optimizer.param_groups[0]["lr"],
             "frames_per_second": self.frames / (time.perf_counter() - began),
-            "peak_gpu_gib": torch.cuda.max_memory_reserved() / 2**30 if on_gpu else 0,
+            "gpu_gib": torch.cuda.max_memory_allocated() / 2**30 if on_gpu else 0,
+            "gpu_reserved_gib": torch.cuda.memory_reserved() / 2**30 if on_gpu else 0,
         }
 
     @torch.no_grad()

@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -64,14 +64,16 @@ def own_rank() -> int:
 @contextmanager
 def join_team(device_name: str) -> Iterator[Team]:
     device = choose_device(device_name, int(os.environ.get("LOCAL_RANK", 0)))
-    if device.type == "cuda":
+    on_gpu = device.type == "cuda"
+    if on_gpu:
         torch.cuda.set_device(device)
-    if world_size() == 1:
-        yield Team(device)
-        return
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    yield Team(device, own_rank(), world_size())
-    distributed.destroy_process_group()  # after an error, this could wait for the others for ever
+    if world_size() > 1:
+        distributed.init_process_group("nccl" if on_gpu else "gloo")
+    # Libraries wait for whatever runs on the default stream.
+    with torch.cuda.stream(torch.cuda.Stream(device)) if on_gpu else nullcontext():
+        yield Team(device, own_rank(), world_size())
+    if world_size() > 1:
+        distributed.destroy_process_group()  # after an error, it could wait for ever
 
 
 def launch(ranks: int, function: Callable[..., T], *arguments: Any) -> T:

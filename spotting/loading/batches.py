@@ -77,6 +77,7 @@ class Loader:
         parts = (part for batch in wanted for sample in batch for part in sample)
         frames = self.source.read((Request(clip.track, clip.frames) for clip, _, _ in parts), AHEAD)
         for samples in planned:
+            targets = self.mixed_targets(samples)
             layers = [
                 [
                     Layer(next(frames), clip.valid.start, look, weight)
@@ -86,7 +87,7 @@ class Loader:
             ]
             inputs = render(layers, self.plan.canvas, self.form)
             del layers
-            yield Batch(inputs, self.mixed_targets(samples), samples)
+            yield Batch(inputs, targets, samples)
 
     def mixed_targets(self, samples: list[Sample]) -> Tensor:
         mixed = [

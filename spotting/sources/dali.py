@@ -17,10 +17,6 @@ from spotting.video.picture import Pixels
 JPEG_BATCH = 128
 SEQUENCE = 32
 YIELD_BYTES = 32_000_000
-FANCY = False
-LOAD = 1.0
-THREADS = 2
-KERNEL = True
 
 
 @cache
@@ -99,12 +95,12 @@ class JpegPipeline:
         from nvidia.dali import fn, types
 
         self._device = device
-        with _pipeline(JPEG_BATCH, THREADS, device) as self._pipeline:
+        with _pipeline(JPEG_BATCH, 2, device) as self._pipeline:
             images = fn.decoders.image(
                 fn.external_source(name="jpegs", dtype=types.DALIDataType.UINT8, ndim=1),
                 device="mixed" if device.type == "cuda" else "cpu",
-                hw_decoder_load=LOAD,
-                jpeg_fancy_upsampling=FANCY,
+                hw_decoder_load=1.0,
+                jpeg_fancy_upsampling=False,  # it would blend the frames of a sheet
                 adjust_orientation=False,
             )
             self._pipeline.set_outputs(images)
@@ -125,7 +121,7 @@ def _copied(batch: Any, device: torch.device) -> Tensor:
     address = ctypes.c_void_p(tensor.data_ptr())
     if device.type == "cuda":
         stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
-        batch.copy_to_external(address, stream, non_blocking=False, use_copy_kernel=KERNEL)
+        batch.copy_to_external(address, stream, non_blocking=False)
     else:
         batch.copy_to_external(address)
     return tensor

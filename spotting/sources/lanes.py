@@ -1,7 +1,8 @@
-"""Threads that fetch frames beside the model, each on a CUDA stream of its own."""
+"""Threads that fetch frames beside the model, on a CUDA stream of higher priority."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -23,15 +24,21 @@ class Lanes:
     def _take_stream(self) -> None:
         if self._device.type == "cuda":
             torch.cuda.set_device(self._device)
-            torch.cuda.set_stream(torch.cuda.Stream(self._device, priority=-1))
+            torch.cuda.set_stream(_stream(self._device))
 
     def _run(self, request: Request) -> Tensor:
         frames = self._fetch(request).to(self._device)
-        finish(frames)
+        _finish(frames)
         return frames
 
 
-def finish(tensor: Tensor) -> None:
+@cache
+def _stream(device: torch.device) -> torch.cuda.Stream:
+    """One for all lanes: torch keeps freed memory by stream, and getting more stalls them all."""
+    return torch.cuda.Stream(device, priority=-1)
+
+
+def _finish(tensor: Tensor) -> None:
     """Sleep until this thread's work on `tensor` is done. Spinning would take a decoder's core."""
     if tensor.is_cuda:
         done = torch.cuda.Event(blocking=True)

@@ -29,7 +29,7 @@ from spotting.video.workers import cores, worker_pool
 
 log = logging.getLogger(__name__)
 
-JPEG_PIPELINES = 4
+JPEG_PIPELINES = 3
 
 
 class Videos(Source):

@@ -27,8 +27,8 @@ ON_GPU = [
 ]
 
 
-@pytest.fixture(params=PATHS + ON_GPU)
-def read(request, tmp_path):
+@pytest.fixture(scope="module", params=PATHS + ON_GPU)
+def read(request, tmp_path_factory):
     """Reads lists of frames of a track through one of the paths."""
     decoder, *words = request.param.split()
     if decoder == "dali" and not dali.is_installed():
@@ -36,7 +36,7 @@ def read(request, tmp_path):
     device = torch.device("cuda", 0) if "gpu" in words else CPU
     with ExitStack() as stack:
         videos = stack.enter_context(Videos(device, DecodeSettings(decoder)))
-        store = stack.enter_context(Store(videos, tmp_path / "store", 90))
+        store = stack.enter_context(Store(videos, tmp_path_factory.mktemp("store"), 90))
 
         def read(track, *lists):
             if "store" in words:
