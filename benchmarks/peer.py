@@ -88,7 +88,7 @@ class _Few:
 
 @cache
 def _training(bench: Bench, backbone: str) -> tuple[float, float, float]:
-    """Frames per second, and GiB allocated and reserved at the peak. It always reads straight from video."""
+    """Frames per second, straight from video as always, and the peak GiB allocated and reserved."""
     model = _model(backbone)
     optimizer, scaler = model.get_optimizer({"lr": 1e-3})
     options = _options(bench, bench.half, STRIDE) | {"is_eval": False, "mixup": True}

@@ -2,6 +2,8 @@
 defaults:
   - shared/command
   - shared/decode
+  - shared/task
+  - shared/scoring
   - model/regnety_002
   - _self_
   - dataset: demo
@@ -35,11 +37,6 @@ clips:
   by_length: true # draw videos in proportion to their length, not equally
   event_share: 0 # the share of clips that are placed around an event
 
-task:
-  dilate: 0 # steps on either side of an event that get its class
-  foreground_weight: 5
-  tolerances: [0, 1, 2, 4] # in sampled frames
-
 augment:
   random_crop: true
   flip: 0.5
@@ -56,11 +53,6 @@ windows:
   flip: false # also score the mirror image
   multi_crop: false # also score crops at both ends
   batch_size: 8
-
-events:
-  nms: local # none, greedy or soft
-  window: 1
-  threshold: null # the one with the best F1 on validation
 
 source:
   store: true

@@ -1,5 +1,5 @@
 # @package _global_
-task:
+score:
   tolerances: [0, 12, 24] # about half a second, and a second
 events:
   window: 25

@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from spotting.errors import SpottingError, some
 
 PATH_KEY = re.compile(
-    r"\+*(checkpoint|input|output|videos|truth|predictions|resume|head"
+    r"\+*(checkpoint|input|output|videos|truth|predictions|resume|head|run|classes"
     r"|dataset\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
 )
 NOT_A_PATH = re.compile(r"""null|true|false|True|False|'.*'|".*"|""")

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,9 @@ COMMANDS = {
     "train": "train a spotter, and test its best epoch",
     "infer": "spot events in a video, a folder or a split",
     "score": "score predictions against the truth",
-    "export": "convert a data set's annotations",
+    "tune": "choose the suppression on validation predictions",
+    "export": "write annotations or predictions in another format",
+    "import": "convert another project's checkpoint",
 }
 FAULTS = (SpottingError, HydraException, OmegaConfBaseException, OSError)
 
@@ -49,7 +52,9 @@ def run(command: str, arguments: Sequence[str] | None = None) -> None:
         log_to_console()
         try:
             # Imported this late, so that `--help` and a mistyped option do not wait for torch.
-            return import_module(f"spotting.cli.{command}").execute(config)
+            return import_module(f"spotting.cli.{command}{'_' * iskeyword(command)}").execute(
+                config
+            )
         except FAULTS as error:
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 raise  # Hydra runs the other jobs, and then says which one failed

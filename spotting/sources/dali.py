@@ -10,13 +10,15 @@ import torch
 from torch import Tensor
 
 from spotting.sources.colour import WEIGHTS
-from spotting.video import Video
+from spotting.video import Size, Video
 from spotting.video.excerpt import Excerpt
 from spotting.video.picture import Pixels
 
 JPEG_BATCH = 128
 SEQUENCE = 32
 YIELD_BYTES = 32_000_000
+
+_sizes: dict[tuple[str | int, ...], Size] = {}
 
 
 @cache
@@ -51,7 +53,17 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
         and not video.picture.interlaced
         and not video.needs_recovery
         and all(smallest <= side <= largest and side % 2 == 0 for side in video.size)
+        and _claims_its_size(video)
     )
+
+
+def _claims_its_size(video: Video) -> bool:
+    """DALI keeps its decoders for the life of the process, and hands one made for 400 x 224 to a
+    video of 398 x 224 that is coded as large. So of sizes that close, it gets only the first.
+    """
+    size = video.picture.size
+    coded = video.codec, *(-(-side // 64) for side in size)
+    return _sizes.setdefault(coded, size) == size
 
 
 def gives_ycbcr(device: torch.device) -> bool:

@@ -1,1 +1,1 @@
-"""What is learned. A task owns its targets, its loss, its predictions and its metrics."""
+"""What is learned. A task owns its targets, its loss and its scores."""

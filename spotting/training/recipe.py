@@ -10,6 +10,7 @@ from spotting.engine.optim import OptimSettings
 from spotting.loading.windows import Windows
 from spotting.models import ModelSettings
 from spotting.sampling.clips import ClipSettings
+from spotting.scoring.evaluation import ScoreSettings
 from spotting.scoring.prediction import Decision
 from spotting.settings import Settings
 from spotting.sources.settings import SourceSettings
@@ -23,6 +24,7 @@ class Recipe(Settings, frozen=True):
     clips: ClipSettings
     augment: Augment
     task: SpotSettings
+    score: ScoreSettings
     train: TrainSettings
     optim: OptimSettings
     windows: Windows

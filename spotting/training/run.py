@@ -21,6 +21,7 @@ from spotting.loading.batches import Loader, Plan
 from spotting.models import build_network
 from spotting.sampling.clips import RandomClips
 from spotting.sampling.tracks import Track
+from spotting.scoring.evaluation import evaluate
 from spotting.scoring.prediction import Prediction
 from spotting.scoring.table import class_table
 from spotting.sources.base import Source
@@ -103,7 +104,7 @@ class Run:
         scored = [track for track in self.splits.test if track.name not in self.splits.unlabelled]
         if any(len(track.labels) for track in scored):
             kept = [p for p in predictions if p.name not in self.splits.unlabelled]
-            result = self.task.evaluate(scored, kept)
+            result = evaluate(self.recipe.score, scored, kept)
             metrics |= {
                 "test": result.metrics,
                 "test_videos": len(scored),
@@ -153,7 +154,7 @@ class Run:
             row["val_loss"] = self.trainer.validation_loss(self._loader(tracks, None))
         due = settings.map_epochs is None or epoch >= settings.epochs - settings.map_epochs
         if due and any(len(track.labels) for track in tracks):
-            result = self.task.evaluate(tracks, self._predict(tracks))
+            result = evaluate(self.recipe.score, tracks, self._predict(tracks))
             row |= {f"val_{name}": value for name, value in result.metrics.items()}
             self._set_threshold(self.spotter, result.threshold)
         return row

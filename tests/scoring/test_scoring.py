@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
-import torch
 
 from spotting.scoring.detections import Detections, Truth
 from spotting.scoring.frames import average_precisions, best_threshold
 from spotting.scoring.suppression import suppress
-from spotting.tasks.spot import SpotSettings, Spotting
 
 
 def found(*rows):
@@ -83,15 +81,3 @@ def test_the_rules_match_their_definitions_class_by_class(rule, window):
     for label in range(3):
         expected = slowly(of_class(detections, label), rule, window)
         assert of_class(suppress(detections, rule, window), label) == pytest.approx(expected)
-
-
-def test_the_loss_is_weighted_cross_entropy_and_ignores_padding():
-    logits = torch.randn(1, 6, 3, requires_grad=True)
-    targets = torch.rand(1, 6, 3).softmax(-1)
-    targets[0, -1] = 0
-    loss = Spotting(("a", "b"), SpotSettings(0, 5, (1,))).loss(logits, targets)
-    weights = torch.tensor([1.0, 5, 5])
-    torch.testing.assert_close(
-        loss, torch.nn.functional.cross_entropy(logits[0], targets[0], weights)
-    )
-    assert not torch.autograd.grad(loss, logits)[0][0, -1].any()

@@ -90,6 +90,16 @@ def test_colours_follow_the_tags(read, tmp_path, kind, matrix, full_range):
     assert np.abs(found - colours).max() <= 6  # encoding rounds too
 
 
+@pytest.mark.parametrize("kind", ["b frames.mp4", "vp9.webm"])
+def test_sizes_that_are_coded_alike(read, tmp_path, kind):
+    for size in ((96, 80), (84, 76), (96, 80)):
+        path = numbered.video(tmp_path / f"{size} {kind}", 5, size, **numbered.KINDS[kind])
+        track = numbered.track_of(path)
+        assert (
+            np.abs(read(track, range(5))[0].astype(int) - track.footage.read(range(5))).mean() < 2
+        )
+
+
 def test_real_files_agree_with_pyav(read, reference):
     for path in sorted((reference / "videos").iterdir()):
         track = numbered.track_of(path, stride=3)
