@@ -10,6 +10,8 @@ defaults:
   - optional recipe: ${dataset}
   - model: null
   - experiment: null
+  - logger: null
+  - search: null
 
 seed: 0
 devices: 1
@@ -22,6 +24,7 @@ train:
   accumulate: 1 # parts into which each device splits its clips
   val_share: 0.25 # clips for the validation loss, as a share of an epoch's
   map_epochs: null # measure validation mAP in only so many final epochs
+  checkpoint_minutes: 10 # besides the one after each epoch
   precision: auto # bfloat16, float16 or float32
   fused: true # run RegNets through our own kernels
   compile: auto # torch.compile for what is not fused: true, false, or when it pays
@@ -59,6 +62,9 @@ source:
   quality: 90 # of the store's JPEGs
 
 hydra:
+  callbacks:
+    summary:
+      _target_: spotting.cli.sweep.Summary
   run:
     dir: runs/${dataset.name}/${now:%Y-%m-%d_%H-%M-%S}
   sweep:

@@ -1,11 +1,13 @@
-"""Reading JSON, writing atomically, and finding the cache."""
+"""Reading and writing whole files, and finding the cache."""
 
+import csv
 import gzip
 import hashlib
+import io
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -37,12 +39,21 @@ def fingerprint(path: Path) -> str:
 def atomic(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
             yield file
+            if path.suffix == ".pt":  # days of work, which must outlast a loss of power
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path, name: str = "") -> None:
+    """What killed writers left, of the file `name` or of any. The caller holds their lock."""
+    for partial in folder.glob(f".{name[:40]}*.partial"):
         partial.unlink(missing_ok=True)
 
 
@@ -62,3 +73,12 @@ def write_json(path: Path, content: Any, *, indent: int = 0) -> None:
     data = msgspec.json.format(msgspec.json.encode(content), indent=indent) + b"\n"
     with atomic(path) as file:
         file.write(gzip.compress(data, compresslevel=1) if path.suffix == ".gz" else data)
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[str]]) -> None:
+    """Write a table in which a spreadsheet takes no cell for a formula."""
+    formula = ("=", "+", "-", "@", "\t", "\r")
+    with atomic(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
+        csv.writer(text).writerows(
+            [f"'{cell}" if cell.startswith(formula) else cell for cell in row] for row in rows
+        )

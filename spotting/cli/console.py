@@ -13,7 +13,7 @@ _LOGGER = logging.getLogger("spotting")
 
 class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        prefix = f"{record.levelname.title()}: " if record.levelno >= logging.WARNING else ""
         tqdm.write(prefix + record.getMessage(), sys.stderr)
 
 

@@ -1,36 +1,43 @@
 """`spotting train`"""
 
+import gc
 import logging
-from contextlib import ExitStack, suppress
+import math
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+import torch
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from spotting.cli.console import log_to_console, log_to_file
 from spotting.cli.dataset import Dataset
-from spotting.cli.main import CONF
+from spotting.cli.main import CONF, FAULTS
 from spotting.cli.options import ORIGIN, plain
+from spotting.cli.sweep import STATUS, write_status
 from spotting.devices import choose_device
 from spotting.engine.team import launch, own_rank, world_size
 from spotting.errors import SpottingError, some
-from spotting.files import atomic
+from spotting.files import atomic, write_json
 from spotting.settings import Positive, convert
 from spotting.training.folder import RunFolder
-from spotting.training.recipe import Recipe
+from spotting.training.recipe import Recipe, is_about_the_machine
+from spotting.training.record import data_digests, describe, flatten
 from spotting.training.run import train
 from spotting.training.splits import Splits
 
 log = logging.getLogger(__name__)
 
-# What may differ when a run goes on: where it runs, not what it learns.
-MACHINE_KEYS = ("device", "devices", "dataset.root", "source.workers", "source.pipelines")
 
-
-class Job(Recipe, frozen=True):
+class Job(Recipe, frozen=True, kw_only=True):
     dataset: Dataset
     devices: Positive
     resume: str | None
@@ -41,28 +48,21 @@ def execute(config: DictConfig) -> float | None:
     log_to_console(quiet=own_rank() > 0)
     folder = RunFolder(Path(HydraConfig.get().runtime.output_dir))
     try:
-        options = plain(config)
-        if options["resume"]:
-            options = _resumed(options, folder)
-        job = convert(options, Job, ORIGIN)
-        if world_size() == 1:
-            choose_device(job.device, job.devices - 1)
-        catalogs = job.dataset.read(("train", "val", "test"))
-        splits = Splits.open(catalogs, job.dataset.sampling, job.dataset.framing)
-    except SpottingError:
+        return _run(config, folder)
+    except Exception as error:
+        if not _in_sweep():
+            raise
+        cause = error if isinstance(error, FAULTS) else traceback.format_exc()
+        log.error(f"{folder.path} failed: {cause}")
+        if not (folder.path / STATUS).exists():
+            write_status(folder.path, "failed", list(HydraConfig.get().overrides.task), str(error))
+        return -math.inf  # an exception would end the sweep
+    finally:
         with suppress(OSError):
-            folder.path.rmdir()  # Hydra made it, and it is empty
-        raise
-
-    with ExitStack() as stack:
-        if own_rank() == 0:
-            stack.enter_context(folder.claim(resuming=bool(job.resume)))
-            options["dataset"]["root"] = str(Path(job.dataset.root).expanduser().absolute())
-            with atomic(folder.config) as file:
-                yaml.safe_dump(options | {"resume": None}, file, encoding="utf-8", sort_keys=False)
-        metrics = launch(job.devices, _train_rank, job, splits, folder)
-    log.info(f"The run is in {folder.path}")
-    return metrics["val"].get("mAP")
+            folder.path.rmdir()  # Hydra made it; it stays if there is anything in it
+        if _in_sweep():
+            gc.collect()
+            torch.cuda.empty_cache()
 
 
 def compose_job(*overrides: str) -> Job:
@@ -71,23 +71,105 @@ def compose_job(*overrides: str) -> Job:
         return convert(plain(compose("train", list(overrides))), Job, ORIGIN)
 
 
+def _run(config: DictConfig, folder: RunFolder) -> float | None:
+    options, leads = plain(config), own_rank() == 0
+    if _in_sweep() and (logger := options.get("logger")):
+        logger["group"] = logger["group"] or HydraConfig.get().sweep.dir
+    if options["resume"]:
+        options = _resumed(options, folder)
+    elif leads and folder.has_begun and not _is_requeued(options, folder):
+        if _in_sweep():  # its table would take the old run for this job's
+            sys.exit(f"Error: {folder.path} holds a run with other settings")
+        raise SpottingError(
+            f"{folder.path} already holds a run. Choose another hydra.run.dir, "
+            f"or go on with it: resume={folder.path}"
+        )
+    # Outside a sweep, a job that cannot even start leaves nothing behind.
+    prepared = None if _in_sweep() else _prepare(options)
+    with _keeping_status(folder) if leads else nullcontext():
+        job, splits = prepared or _prepare(options)
+        if leads and not folder.has_begun:
+            _write_record(options, job, splits, folder)
+        metrics = launch(job.devices, _train_rank, job, splits, folder)
+    log.info(f"The run is in {folder.path}")
+    return metrics["val"].get("mAP")
+
+
+def _prepare(options: dict[str, Any]) -> tuple[Job, Splits]:
+    job = convert(options, Job, ORIGIN)
+    if world_size() == 1:
+        choose_device(job.device, job.devices - 1)
+    catalogs = job.dataset.read(("train", "val", "test"))
+    return job, Splits.open(catalogs, job.dataset.sampling, job.dataset.framing)
+
+
 def _train_rank(job: Job, splits: Splits, folder: RunFolder) -> dict[str, Any]:
     log_to_console(quiet=own_rank() > 0)
     with log_to_file(folder.path / "train.log"):
         return train(job, splits, folder)
 
 
+@contextmanager
+def _keeping_status(folder: RunFolder) -> Iterator[None]:
+    overrides = list(HydraConfig.get().overrides.task)
+    with folder.claim():
+        write_status(folder.path, "running", overrides)
+        try:
+            yield
+        except BaseException as error:
+            failed = isinstance(error, Exception)
+            with suppress(OSError):  # the disk may be what failed
+                state, cause = ("failed", str(error)) if failed else ("interrupted", None)
+                write_status(folder.path, state, overrides, cause)
+            if not failed:
+                log.info(f"Stopped. Go on with resume={folder.path}")
+            raise
+        write_status(folder.path, "finished", overrides)
+
+
+def _write_record(options: dict[str, Any], job: Job, splits: Splits, folder: RunFolder) -> None:
+    command = ["spotting", "train", *HydraConfig.get().overrides.task]
+    write_json(
+        folder.path / "run.json", describe(command, job.seed, data_digests(splits)), indent=2
+    )
+    dataset = options["dataset"] | {"root": str(Path(job.dataset.root).expanduser().absolute())}
+    with atomic(folder.config) as file:
+        saved = options | {"resume": None, "dataset": dataset}
+        yaml.safe_dump(saved, file, encoding="utf-8", sort_keys=False)
+
+
+def _saved_options(folder: RunFolder) -> dict[str, Any]:
+    try:
+        return dict(yaml.safe_load(folder.config.read_bytes()))
+    except (OSError, yaml.YAMLError, TypeError, ValueError):
+        raise SpottingError(f"{folder.path} is not a run: it has no readable config.yaml") from None
+
+
 def _resumed(given: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
     """The run's own config, with the machine's settings as they are given now."""
-    if not folder.config.is_file():
-        raise SpottingError(f"resume={given['resume']} is not a run: it has no config.yaml")
-    options = yaml.safe_load(folder.config.read_bytes()) | {"resume": given["resume"]}
+    options = _saved_options(folder)
     changed = {line.partition("=")[0].lstrip("+~") for line in HydraConfig.get().overrides.task}
-    if fixed := changed - {"resume", *MACHINE_KEYS}:
-        raise SpottingError(
-            f"A run goes on with its own settings, so leave out {some(sorted(fixed))}"
-        )
+    if fixed := [key for key in sorted(changed) if not is_about_the_machine(key)]:
+        raise SpottingError(f"A run goes on with its own settings, so leave out {some(fixed)}")
     for key in changed:
         group, _, name = key.rpartition(".")
-        (options[group] if group else options)[name] = (given[group] if group else given)[name]
+        if group:
+            options[group] = (options.get(group) or given[group]) | {name: given[group][name]}
+        else:
+            options[name] = given.get(name)
     return options
+
+
+def _is_requeued(options: dict[str, Any], folder: RunFolder) -> bool:
+    """Whether this very job has run here before: a scheduler starts it again as it was."""
+    if not (_in_sweep() or int(os.environ.get("SLURM_RESTART_COUNT", 0))):
+        return False
+    then, now = (
+        {key: value for key, value in flatten(each) if not is_about_the_machine(key)}
+        for each in (_saved_options(folder), options)
+    )
+    return then == now
+
+
+def _in_sweep() -> bool:
+    return HydraConfig.get().mode == RunMode.MULTIRUN

@@ -3,12 +3,12 @@
 import math
 import time
 from collections import deque
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any, Literal
 
 import torch
-from torch import Tensor
 from tqdm import tqdm
 
 from spotting.devices import Precision
@@ -16,7 +16,7 @@ from spotting.engine.optim import OptimSettings
 from spotting.engine.step import GraphedStep, Loss, Step, compiled
 from spotting.engine.team import Team, split_evenly
 from spotting.errors import SpottingError
-from spotting.loading.batches import Loader
+from spotting.loading.batches import Batch, Loader
 from spotting.models import Network
 from spotting.sampling.clips import generator
 from spotting.settings import Amount, Count, Positive, Settings
@@ -35,6 +35,7 @@ class TrainSettings(Settings, frozen=True):
     accumulate: Positive
     val_share: Amount
     map_epochs: Count | None
+    checkpoint_minutes: Amount
     precision: Precision
     fused: bool
     compile: bool | Literal["auto"]
@@ -56,34 +57,41 @@ class Trainer:
         self.frames = self.steps * settings.batch_size * loader.form.length
         self.optimizer = optim.build(network)
         self.scaler = torch.GradScaler(team.device.type, enabled=loader.form.dtype == torch.float16)
+        self.done = 0  # steps of the present epoch
+        self._total = torch.zeros((), device=team.device)  # their losses, on this rank
         self._queued: deque[torch.cuda.Event] = deque()
+        self._waited = 0.0
 
-    def train_epoch(self, epoch: int) -> dict[str, float]:
-        """Epochs count from 0."""
-        run_step = self._step
-        began = time.perf_counter()
+    def train_epoch(
+        self, epoch: int, between_steps: Callable[[], None] = lambda: None
+    ) -> dict[str, float]:
+        """What is left of an epoch, counted from 0. `between_steps` may save the `state`."""
+        run_step, steps = self._step, range(self.done, self.steps)
+        began, self._waited = time.perf_counter(), 0.0
         self.network.train()
-        dropout = generator(self.loader.plan.seed, epoch, self.team.rank, "dropout")
-        torch.manual_seed(dropout.integers(1 << 62))
-        batches = self.loader.batches(
-            epoch, chain.from_iterable(map(self._parts, range(self.steps)))
-        )
-        total = torch.zeros((), device=self.team.device)
+        parts = chain.from_iterable(map(self._parts, steps))
+        batches = self._timed(self.loader.batches(epoch, parts))
         with self._progress(epoch) as progress:
-            for step in range(self.steps):
+            for step in steps:
+                self._seed_dropout(epoch, step)
                 for batch in islice(batches, self.settings.accumulate):
                     share = len(batch.samples) / self.settings.batch_size
-                    total += run_step(batch.inputs, batch.targets, share)
+                    self._total += run_step(batch.inputs, batch.targets, share)
                 self._update(self.optim.lr_at(epoch + step / self.steps, self.settings.epochs))
+                self.done += 1
                 progress.update()
-                if (step + 1) % STEPS_BETWEEN_LOOKS == 0:
-                    progress.set_postfix(loss=f"{self._summed(total, epoch) / (step + 1):.4f}")
+                if self.done % STEPS_BETWEEN_LOOKS == 0:
+                    progress.set_postfix(loss=f"{self._summed_loss() / self.done:.4f}")
+                between_steps()
         self.team.follow_leader(self.network.buffers())
+        loss, seconds = self._summed_loss() / self.steps, time.perf_counter() - began
+        self.done, self._total = 0, self._total.zero_()
         on_gpu = self.team.device.type == "cuda"
         return {
-            "train_loss": self._summed(total, epoch) / self.steps,
+            "train_loss": loss,
             "lr": self.optimizer.param_groups[0]["lr"],
-            "frames_per_second": self.frames / (time.perf_counter() - began),
+            "frames_per_second": self.frames * len(steps) / self.steps / seconds,
+            "data_wait": self._waited / seconds,
             "gpu_gib": torch.cuda.max_memory_allocated() / 2**30 if on_gpu else 0,
             "gpu_reserved_gib": torch.cuda.memory_reserved() / 2**30 if on_gpu else 0,
         }
@@ -101,9 +109,16 @@ class Trainer:
         return total.item() / count
 
     def state(self) -> dict[str, Any]:
-        return {"optimizer": self.optimizer.state_dict(), "scaler": self.scaler.state_dict()}
+        """Every rank must ask. A state from which nothing could be learned is an error."""
+        loss = self._summed_loss()
+        if not torch.nn.utils.get_total_norm(self.network.parameters()).isfinite():
+            raise SpottingError("The weights are no longer finite. Try a lower optim.lr.")
+        optimizer, scaler = self.optimizer.state_dict(), self.scaler.state_dict()
+        return {"optimizer": optimizer, "scaler": scaler, "steps": self.done, "loss": loss}
 
     def restore(self, state: dict[str, Any]) -> None:
+        self.done = state["steps"]
+        self._total.fill_(state["loss"] if self.team.leads else 0)
         self.optimizer.load_state_dict(state["optimizer"])
         if state["scaler"]:
             self.scaler.load_state_dict(state["scaler"])
@@ -127,13 +142,30 @@ class Trainer:
             if len(self._queued) > STEPS_QUEUED:
                 self._queued.popleft().synchronize()
 
-    def _summed(self, loss: Tensor, epoch: int) -> float:
-        self.team.add_up([loss := loss.clone()])
+    def _summed_loss(self) -> float:
+        self.team.add_up([loss := self._total.clone()])
         if not math.isfinite(value := loss.item()):
-            raise SpottingError(
-                f"The loss became {value} in epoch {epoch + 1}. Try a lower optim.lr."
-            )
+            raise SpottingError(f"The loss became {value}. Try a lower optim.lr.")
         return value
+
+    def _seed_dropout(self, epoch: int, step: int) -> None:
+        """By the step, so that a run can go on from any."""
+        random = generator(self.loader.plan.seed, epoch, step, f"dropout {self.team.rank}")
+        seed = (
+            torch.cuda.manual_seed
+            if self.team.device.type == "cuda"
+            else torch.default_generator.manual_seed
+        )
+        seed(int(random.integers(1 << 62)))
+
+    def _timed(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """Waiting counts only if the GPU has run out of work by its end."""
+        began = time.perf_counter()
+        for batch in batches:
+            if not self._queued or self._queued[-1].query():
+                self._waited += time.perf_counter() - began
+            yield batch
+            began = time.perf_counter()
 
     @cached_property
     def _step(self) -> Step | GraphedStep:
@@ -164,4 +196,6 @@ class Trainer:
             f"Epoch {epoch + 1}/{self.settings.epochs}",
             None if self.team.leads else True,
         )
-        return tqdm(total=self.steps, desc=name, unit="step", leave=False, disable=hidden)
+        return tqdm(
+            total=self.steps, initial=self.done, desc=name, unit="step", leave=False, disable=hidden
+        )

@@ -1,6 +1,7 @@
 """One process for each device, started here or by `torchrun`."""
 
 import os
+import signal
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -38,6 +39,13 @@ class Team:
             for part, total in zip(parts, flat.split([p.numel() for p in parts]), strict=True):
                 part.copy_(total.view(part.shape))
 
+    def highest(self, numbers: list[int]) -> list[int]:
+        """Each number's maximum over the ranks. It does not wait for a GPU."""
+        if self.size == 1:
+            return numbers
+        distributed.all_reduce(shared := torch.tensor(numbers), distributed.ReduceOp.MAX)
+        return shared.tolist()
+
     def follow_leader(self, tensors: Iterable[Tensor]) -> None:
         for tensor in tensors if self.size > 1 else ():
             distributed.broadcast(tensor, 0)
@@ -68,7 +76,7 @@ def join_team(device_name: str) -> Iterator[Team]:
     if on_gpu:
         torch.cuda.set_device(device)
     if world_size() > 1:
-        distributed.init_process_group("nccl" if on_gpu else "gloo")
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if on_gpu else "gloo")
     # Libraries wait for whatever runs on the default stream.
     with torch.cuda.stream(torch.cuda.Stream(device)) if on_gpu else nullcontext():
         yield Team(device, own_rank(), world_size())
@@ -84,6 +92,7 @@ def launch(ranks: int, function: Callable[..., T], *arguments: Any) -> T:
     """
     if ranks == 1 or world_size() > 1:
         return function(*arguments)
+    from torch.distributed.elastic.multiprocessing.api import SignalException
     from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
     from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 
@@ -97,9 +106,16 @@ def launch(ranks: int, function: Callable[..., T], *arguments: Any) -> T:
         local_addr="localhost",
         max_restarts=0,
     )
+    handlers = {number: signal.getsignal(number) for number in signal.Signals}
     try:
         return elastic_launch(config, function)(*arguments)[0]
+    except SignalException as error:  # passed on to the ranks, which have saved and stopped
+        raise SystemExit(128 + error.sigval) from None
     except ChildFailedError as error:
         rank, failure = error.get_first_failure()
         cause = failure.message["message"] if isinstance(failure.message, dict) else failure.message
         raise SpottingError(f"Rank {rank} failed: {cause}") from None
+    finally:
+        for number, handler in handlers.items():  # the launcher leaves its own in place
+            if signal.getsignal(number) != handler:
+                signal.signal(number, handler)

@@ -18,7 +18,7 @@ import simplejpeg
 import torch
 from torch import Tensor
 
-from spotting.files import atomic
+from spotting.files import atomic, remove_partial_files
 from spotting.sampling.tracks import Track
 from spotting.video import Size, Video
 from spotting.video.clock import Integers
@@ -55,6 +55,7 @@ class Shelf:
         return simplejpeg.encode_jpeg(sheet, self._quality, colorsubsampling="420")
 
     def write(self, sheets: Iterable[bytes]) -> None:
+        remove_partial_files(self.path.parent, self.path.name)
         table = [(0, 0)]
         with atomic(self.path) as file:
             for sheet in sheets:

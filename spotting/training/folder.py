@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 from filelock import FileLock, Timeout
 
+from spotting.checkpoint import Checkpoint
 from spotting.errors import SpottingError
-from spotting.files import atomic
+from spotting.files import atomic, remove_partial_files
 
 Row = dict[str, Any]
 
@@ -35,9 +36,13 @@ class RunFolder:
     def metrics(self) -> Path:
         return self.path / "metrics.json"
 
+    @property
+    def has_begun(self) -> bool:
+        return self.best.exists() or self.last.exists()
+
     @contextmanager
-    def claim(self, *, resuming: bool) -> Iterator[None]:
-        """Keep other runs out, and keep a new run from overwriting an old one."""
+    def claim(self) -> Iterator[None]:
+        """Keep other runs out, and clear away what a killed one left half written."""
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / ".lock")
         try:
@@ -45,14 +50,20 @@ class RunFolder:
         except Timeout:
             raise SpottingError(f"Another run is using {self.path}") from None
         try:
-            if not resuming and (self.best.exists() or self.last.exists()):
-                raise SpottingError(
-                    f"{self.path} already holds a run. Choose another hydra.run.dir, "
-                    f"or go on with it: resume={self.path}"
-                )
+            remove_partial_files(self.path)
             yield
         finally:
             lock.release()
+
+    def save(self, checkpoint: Checkpoint, path: Path) -> None:
+        try:
+            checkpoint.save(path)
+        except (OSError, RuntimeError) as error:  # torch turns some of the first into the second
+            cause = getattr(error.__context__ or error, "strerror", None) or error
+            raise SpottingError(
+                f"Cannot write {path}: {cause}. The checkpoints from before are intact, "
+                f"so make room and go on with resume={self.path}"
+            ) from None
 
     def write_history(self, rows: list[Row]) -> None:
         with atomic(self.path / "metrics.jsonl") as file:

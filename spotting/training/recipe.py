@@ -1,8 +1,8 @@
 """Everything that decides a run, except its data."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, json
 
 from spotting.augment.looks import Augment
 from spotting.engine.fit import TrainSettings
@@ -15,6 +15,18 @@ from spotting.scoring.prediction import Decision
 from spotting.settings import Settings
 from spotting.sources.settings import SourceSettings
 from spotting.tasks.spot import SpotSettings
+from spotting.training.record import flatten
+from spotting.training.tracking import WandbSettings
+
+# What may differ when a run goes on: where it runs, not what it learns.
+MACHINE = (
+    *("device", "devices", "resume", "logger", "dataset.root", "train.checkpoint_minutes"),
+    *("source.decoder", "source.workers", "source.pipelines"),
+)
+
+
+def is_about_the_machine(key: str) -> bool:
+    return key in MACHINE or key.partition(".")[0] in MACHINE
 
 
 class Recipe(Settings, frozen=True):
@@ -30,3 +42,8 @@ class Recipe(Settings, frozen=True):
     windows: Windows
     events: Decision
     source: SourceSettings
+    logger: WandbSettings | None = None
+
+    def what_is_learned(self) -> dict[str, Any]:
+        settings = flatten(json.decode(json.encode(self)))
+        return {key: value for key, value in settings if not is_about_the_machine(key)}

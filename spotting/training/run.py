@@ -3,23 +3,20 @@
 import logging
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-import torch
+import msgspec
 from msgspec.structs import replace
 
-from spotting.augment.layers import Normalize
 from spotting.augment.looks import Augment
-from spotting.checkpoint import Card, Checkpoint, read_checkpoint
-from spotting.devices import choose_dtype
+from spotting.checkpoint import Checkpoint, read_checkpoint
 from spotting.engine.fit import Trainer
 from spotting.engine.team import Team, join_team
 from spotting.errors import SpottingError
 from spotting.export.predictions import write_predictions
 from spotting.files import cache_folder, write_json
-from spotting.loading.batches import Loader, Plan
-from spotting.models import build_network
-from spotting.sampling.clips import RandomClips
+from spotting.loading.batches import Loader
 from spotting.sampling.tracks import Track
 from spotting.scoring.evaluation import evaluate
 from spotting.scoring.prediction import Prediction
@@ -27,30 +24,37 @@ from spotting.scoring.table import class_table
 from spotting.sources.base import Source
 from spotting.sources.store import Store
 from spotting.sources.videos import Videos
-from spotting.spotter import Spotter
 from spotting.tasks.spot import Spotting
+from spotting.training.alarm import Alarm
+from spotting.training.building import new_spotter, plan_clips
+from spotting.training.curves import plot_curves
 from spotting.training.folder import Row, RunFolder
 from spotting.training.recipe import Recipe
+from spotting.training.record import data_digests, require_same
 from spotting.training.splits import Splits
+from spotting.training.tracking import Tracker, track
 
 log = logging.getLogger(__name__)
 
 THRESHOLD_WITHOUT_VALIDATION = 0.5
+SECONDS_BETWEEN_PLOTS = 60
 
 
 def train(recipe: Recipe, splits: Splits, folder: RunFolder) -> dict[str, Any]:
     """Train, or go on from the folder's `last.pt`, then test. Returns `metrics.json`."""
-    options = recipe.source
     with (
         join_team(recipe.device) as team,
-        Videos(team.device, options) as videos,
-        Store(videos, cache_folder() / "frames", options.quality) as store,
+        track(
+            recipe.logger if team.leads else None, folder.path, msgspec.to_builtins(recipe)
+        ) as tracker,
+        Videos(team.device, recipe.source) as videos,
+        Store(videos, cache_folder() / "frames", recipe.source.quality) as store,
     ):
         run = Run(recipe, splits, folder, team, store)
-        if options.store:
+        if recipe.source.store:
             store.keep(splits.train + splits.val)
-        run.fit()
-        return run.test()
+        run.fit(tracker)
+        return run.test(tracker)
 
 
 class Run:
@@ -61,46 +65,64 @@ class Run:
             raise SpottingError("train.batch_size must be at least devices times train.accumulate")
         self.recipe, self.splits, self.folder = recipe, splits, folder
         self.team, self.source = team, source
+        self.identity = {"settings": recipe.what_is_learned(), "data": data_digests(splits)}
+        last = self._leaders(folder.last)
+        progress = last.progress if last else None
+        if progress:
+            for what, now in self.identity.items():
+                require_same(what, progress[what], now)
+
         self.task = Spotting(splits.classes, recipe.task)
-        last = read_checkpoint(folder.last) if folder.last.exists() else None
-        self.spotter = self._new_spotter(pretrained=last is None)
+        self.spotter = new_spotter(recipe, splits, team.device, pretrained=last is None)
+        self._set_threshold(None)
         loader = self._loader(splits.train, recipe.augment)
         self.trainer = Trainer(
             self.spotter.network, self.task.loss, loader, team, recipe.train, recipe.optim
         )
         self.history: list[Row] = []
-        if last and last.progress:
-            if last.card.classes != splits.classes:
-                raise SpottingError(f"The data set's classes are no longer those of {folder.last}")
+        if last and progress:
             self.spotter.network.load_state_dict(last.weights)
-            self.trainer.restore(last.progress)
-            self.history = last.progress["history"]
-            log.info(f"Going on after epoch {len(self.history)}")
+            self.trainer.restore(progress)
+            self.history = progress["history"]
+            log.info(f"Going on after {len(self.history)} epochs and {self.trainer.done} steps")
 
-    def fit(self) -> None:
-        epochs = self.recipe.train.epochs
-        for epoch in range(len(self.history), epochs):
-            began = time.perf_counter()
-            row = {"epoch": epoch + 1, **self.trainer.train_epoch(epoch), **self._validate(epoch)}
-            self.history.append(row)
-            row["seconds"] = time.perf_counter() - began
-            if self.team.leads:
+    def fit(self, tracker: Tracker) -> None:
+        epochs, plotted = self.recipe.train.epochs, time.monotonic()
+        alarm = Alarm(self.team, self.recipe.train.checkpoint_minutes)
+
+        def between_steps() -> None:
+            if alarm.rings():
+                self._save(is_best=False)
+                alarm.saved()
+
+        with alarm.listening():
+            for epoch in range(len(self.history), epochs):
+                began = time.perf_counter()
+                row = {"epoch": epoch + 1, **self.trainer.train_epoch(epoch, between_steps)}
+                row |= self._validate(epoch) | {"seconds": time.perf_counter() - began}
+                self.history.append(row)
                 self._save(is_best=row is self._best_row())
-            log.info(_epoch_line(row, epochs))
+                log.info(_epoch_line(row, epochs))
+                tracker.epoch(row)
+                if time.monotonic() > plotted + SECONDS_BETWEEN_PLOTS:
+                    plotted = self._plot()
+                alarm.rings()
+                alarm.saved()
+        self._plot()
 
-    def test(self) -> dict[str, Any]:
+    def test(self, tracker: Tracker) -> dict[str, Any]:
         """Score the best epoch, on frames straight from the videos, as inference reads them."""
-        best = self.team.gather(read_checkpoint(self.folder.best) if self.team.leads else None)[0]
-        assert best is not None
+        best, row = self._leaders(self.folder.best), self._best_row()
+        if best is None:
+            raise SpottingError(f"{self.folder.best} is gone, so there is nothing to test")
         self.spotter.card = best.card
         self.spotter.network.load_state_dict(best.weights)
-        row = self._best_row()
         metrics: dict[str, Any] = {
             "best_epoch": row["epoch"],
             "suppression": {"nms": best.card.decision.nms, "window": best.card.decision.window},
             "val": {key[4:]: value for key, value in row.items() if key.startswith("val_")},
         }
-        predictions = self._predict(self.splits.test)
+        validated, predictions = self._predict(self.splits.val), self._predict(self.splits.test)
         scored = [track for track in self.splits.test if track.name not in self.splits.unlabelled]
         if any(len(track.labels) for track in scored):
             kept = [p for p in predictions if p.name not in self.splits.unlabelled]
@@ -112,39 +134,20 @@ class Run:
             }
             log.info(f"Test, with epoch {row['epoch']}:\n{class_table(result.per_class)}")
         if self.team.leads:
-            if predictions:
-                write_predictions(self.folder.path, predictions)
+            for name, some in (("val", validated), ("", predictions)):
+                if some:
+                    write_predictions(self.folder.path / name, some)
             write_json(self.folder.metrics, metrics, indent=2)
+            tracker.test(metrics, predictions or validated)
         return metrics
 
-    def _new_spotter(self, *, pretrained: bool) -> Spotter:
-        recipe, splits, device = self.recipe, self.splits, self.team.device
-        torch.manual_seed(recipe.seed)
-        bare = replace(recipe.model, pretrained=False)
-        model = recipe.model if pretrained else bare
-        network = build_network(model, 1 + len(splits.classes), recipe.clips.length)
-        backbone: Any = network.backbone
-        card = Card(
-            classes=splits.classes,
-            model=bare,
-            clip_length=recipe.clips.length,
-            sampling=splits.sampling,
-            framing=splits.framing,
-            normalize=Normalize(backbone.pretrained_cfg["mean"], backbone.pretrained_cfg["std"]),
-            windows=recipe.windows,
-            decision=recipe.events,
-        )
-        spotter = Spotter(
-            network.to(device), card, device, choose_dtype(device, recipe.train.precision)
-        )
-        if recipe.train.fused:
-            network.fuse()
-        self._set_threshold(spotter, None)
-        return spotter
+    def _leaders(self, path: Path) -> Checkpoint | None:
+        """Other machines may not see the folder."""
+        own = read_checkpoint(path) if self.team.leads and path.exists() else None
+        return self.team.gather(own)[0]
 
     def _loader(self, tracks: Sequence[Track], augment: Augment | None) -> Loader:
-        canvas = self.splits.framing.canvas(self.splits.train[0].size)
-        plan = Plan(RandomClips(tracks, self.recipe.clips), canvas, augment, self.recipe.seed)
+        plan = plan_clips(self.recipe, self.splits, tracks, augment)
         return Loader(plan, self.source, self.spotter.form, self.task.targets)
 
     def _validate(self, epoch: int) -> Row:
@@ -156,13 +159,13 @@ class Run:
         if due and any(len(track.labels) for track in tracks):
             result = evaluate(self.recipe.score, tracks, self._predict(tracks))
             row |= {f"val_{name}": value for name, value in result.metrics.items()}
-            self._set_threshold(self.spotter, result.threshold)
+            self._set_threshold(result.threshold)
         return row
 
-    def _set_threshold(self, spotter: Spotter, chosen: float | None) -> None:
+    def _set_threshold(self, chosen: float | None) -> None:
         if self.recipe.events.threshold is None:
             decision = replace(self.recipe.events, threshold=chosen or THRESHOLD_WITHOUT_VALIDATION)
-            spotter.card = replace(spotter.card, decision=decision)
+            self.spotter.card = replace(self.spotter.card, decision=decision)
 
     def _predict(self, tracks: Sequence[Track]) -> list[Prediction]:
         """Each rank takes some of the videos, and all get every prediction."""
@@ -175,15 +178,24 @@ class Run:
         return max(reversed(self.history), key=lambda row: row.get("val_mAP", -1))
 
     def _save(self, *, is_best: bool) -> None:
-        checkpoint = Checkpoint(self.spotter.card, self.spotter.network.state_dict())
-        if is_best:
-            checkpoint.save(self.folder.best)
-        progress = {**self.trainer.state(), "history": self.history}
-        checkpoint._replace(progress=progress).save(self.folder.last)
-        self.folder.write_history(self.history)
+        """`best.pt` goes first: if the run dies between the two, it makes the same one again."""
+        progress = {**self.trainer.state(), **self.identity, "history": self.history}
+        if self.team.leads:
+            checkpoint = Checkpoint(self.spotter.card, self.spotter.network.state_dict())
+            if is_best:
+                self.folder.save(checkpoint, self.folder.best)
+            self.folder.save(checkpoint._replace(progress=progress), self.folder.last)
+            self.folder.write_history(self.history)
+
+    def _plot(self) -> float:
+        if self.team.leads:
+            self.folder.write_history(self.history)
+            plot_curves(self.folder.path / "curves.png", self.history)
+        return time.monotonic()
 
 
 def _epoch_line(row: Row, epochs: int) -> str:
-    shown = (key for key in row if key.endswith("loss") or "@" in key)
+    shown = (key for key in row if key.endswith("loss") or ("mAP" in key and key != "val_mAP"))
     figures = "  ".join(f"{key.replace('_', ' ')} {row[key]:.3f}" for key in shown)
-    return f"Epoch {row['epoch']}/{epochs}  {figures}  {row['frames_per_second']:,.0f} frames/s"
+    speed = f"{row['frames_per_second']:,.0f} frames/s, {row['data_wait']:.0%} waiting for data"
+    return f"Epoch {row['epoch']}/{epochs}  {figures}  {speed}"

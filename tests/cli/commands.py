@@ -1,8 +1,12 @@
 import json
+import subprocess
+import sys
 
 import pytest
+import torch
 
-from spotting.cli.main import run
+from spotting.checkpoint import read_checkpoint
+from spotting.cli.main import CONF, run
 
 QUICK = [
     "device=cpu",
@@ -25,3 +29,13 @@ def failure(command, *arguments):
         run(command, arguments)
     assert stop.value.code.startswith("Error: ")
     return stop.value.code
+
+
+def script(name, *arguments, cwd=None):
+    command = [sys.executable, CONF.parent / name, *arguments]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def assert_same_weights(*runs):
+    weights = [read_checkpoint(folder / "last.pt").weights for folder in runs]
+    torch.testing.assert_close(*weights, atol=0, rtol=0)

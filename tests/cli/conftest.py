@@ -24,16 +24,18 @@ def root(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(root, tmp_path_factory):
+def job(root):
+    """The options of a run of two epochs of two steps, without its folder."""
+    return [*QUICK, "dataset=e2e", f"dataset.root={root}", "dataset.stride=2"]
+
+
+@pytest.fixture
+def options(job, tmp_path):
+    return [*job, f"hydra.run.dir={tmp_path}/run"]
+
+
+@pytest.fixture(scope="session")
+def trained(job, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "my run (1)"
-    run(
-        "train",
-        [
-            *QUICK,
-            "dataset=e2e",
-            f"dataset.root={root}",
-            "dataset.stride=2",
-            f"hydra.run.dir={folder}",
-        ],
-    )
+    run("train", [*job, f"hydra.run.dir={folder}"])
     return folder

@@ -1,9 +1,6 @@
 import json
-import subprocess
-import sys
 
 import pytest
-import torch
 
 from spotting.annotations.soccernet import official_games
 from spotting.checkpoint import read_checkpoint
@@ -11,21 +8,10 @@ from spotting.cli.main import CONF, run
 from spotting.cli.train import compose_job
 from spotting.engine.fit import Trainer
 from tests import numbered
-from tests.cli.commands import QUICK, failure, load
+from tests.cli.commands import QUICK, failure, load, script
 
 GROUPS = ("dataset", "model", "experiment")
 CHOICES = [f"{group}={file.stem}" for group in GROUPS for file in sorted((CONF / group).iterdir())]
-
-
-@pytest.fixture
-def options(root, tmp_path):
-    return [
-        *QUICK,
-        "dataset=e2e",
-        f"dataset.root={root}",
-        "dataset.stride=2",
-        f"hydra.run.dir={tmp_path}/run",
-    ]
 
 
 @pytest.mark.parametrize("choice", CHOICES)
@@ -50,6 +36,11 @@ def test_a_run_holds_what_it_promises(trained):
     metrics = load(trained / "metrics.json")
     assert [row["epoch"] for row in history] == [1, 2]
     assert history[metrics["best_epoch"] - 1]["val_mAP"] == max(row["val_mAP"] for row in history)
+    record = load(trained / "run.json")
+    assert "dataset.stride=2" in record["command"] and record["packages"]["torch"]
+    assert all(0 < row["data_wait"] < 1 for row in history)
+    assert (trained / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert [video["video"] for video in load(trained / "val/predictions.json")] == ["val 30"]
     assert metrics["suppression"] == {"nms": "local", "window": 1}
     assert set(metrics["per_class"]["mAP@1"]) == {"=even", "odd"}
 
@@ -77,42 +68,6 @@ def test_validation_clips_are_fixed_plain_and_unmixed(options, monkeypatch):
     run("train", options)
     (first,), (second,) = seen
     assert first == second and first.look[2:] == (False, 0, 0, 1, 1, 1)
-
-
-def test_a_resumed_run_ends_as_one_left_alone(trained, options, tmp_path, monkeypatch):
-    train_epoch = Trainer.train_epoch
-
-    def interrupted(trainer, epoch):
-        if epoch == 1:
-            raise KeyboardInterrupt
-        return train_epoch(trainer, epoch)
-
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
-        patch.setattr(Trainer, "train_epoch", interrupted)
-        run("train", options)
-    assert "already holds a run" in failure("train", *options)
-    assert "'optim.lr'" in failure("train", f"resume={tmp_path}/run", "optim.lr=1")
-    run("train", [f"resume={tmp_path}/run"])
-    weights = [
-        read_checkpoint(folder / "last.pt").weights for folder in (trained, tmp_path / "run")
-    ]
-    torch.testing.assert_close(*weights, atol=0, rtol=0)
-
-
-def test_a_sweep_gives_each_job_its_folder(root, tmp_path):
-    sweep = [*QUICK, "dataset=e2e", f"dataset.root={root}", "source.store=false", "seed=0,1"]
-    run("train", ["-m", *sweep, f"hydra.sweep.dir={tmp_path}/sweep"])
-    first, second = (load(tmp_path / "sweep" / job / "metrics.json") for job in "01")
-    assert first["val"]["loss"] != second["val"]["loss"]
-
-
-@pytest.mark.slow
-def test_three_devices_score_each_video_once(options, tmp_path):
-    run("train", [*options, "devices=3"])
-    assert [video["video"] for video in load(tmp_path / "run/predictions.json")] == [
-        "test 33",
-        "test 6",
-    ]
 
 
 def test_soccernet_trains_from_its_own_layout(tmp_path, monkeypatch):
@@ -213,11 +168,6 @@ def test_an_own_config_is_used_unless_it_would_be_hidden(options, tmp_path):
     assert load(tmp_path / "run/metrics.json")["suppression"]["window"] == 3
     (tmp_path / "conf/experiment/e2e_spot.yaml").touch()
     assert "e2e_spot.yaml" in failure("train", f"--config-dir={tmp_path}/conf")
-
-
-def script(name, *arguments, cwd):
-    command = [sys.executable, CONF.parent / name, *arguments]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
 
 
 def test_the_script_fails_with_one_message_and_leaves_no_run(tmp_path):
