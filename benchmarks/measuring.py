@@ -18,6 +18,8 @@ def measure(side: str, keys: list[str], bench: Bench) -> tuple[dict, dict[str, f
     import torch
 
     measures, figures = import_module(f"benchmarks.{side}").MEASURES, {}
+    if side == "ours":
+        measures = measures | import_module("benchmarks.extras").MEASURES
     card = torch.cuda.get_device_name() if torch.cuda.is_available() else None
     if side == "ours" and (unknown := set(keys) - set(measures)):
         sys.exit(f"There is no benchmark {', '.join(unknown)}; choose from {', '.join(measures)}")
