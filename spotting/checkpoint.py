@@ -30,6 +30,7 @@ class Card(Settings, frozen=True):
     normalize: Normalize
     windows: Windows
     decision: Decision
+    offset: int = 0  # steps by which imported weights fire early
 
 
 class Checkpoint(NamedTuple):

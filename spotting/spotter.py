@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import torch
 from msgspec.structs import replace
 from torch import Tensor
@@ -16,7 +17,7 @@ from spotting.annotations import Catalog, read_files
 from spotting.augment.layers import InputFormat
 from spotting.checkpoint import Card, read_checkpoint
 from spotting.devices import choose_device, choose_dtype
-from spotting.engine.predict import predict
+from spotting.engine.predict import Scores, predict
 from spotting.errors import SpottingError
 from spotting.kernels.memo import fixed_weights
 from spotting.loading.windows import window_batches
@@ -25,7 +26,7 @@ from spotting.scoring.prediction import Prediction
 from spotting.sources.base import Source
 from spotting.sources.settings import Decoder, DecodeSettings
 from spotting.sources.videos import Videos
-from spotting.tasks.spot import Spotting
+from spotting.tasks.spot import Spotting, displaced_scores
 
 
 @dataclass
@@ -55,7 +56,9 @@ class Spotter:
         )
         with bar, self.scoring() as score:
             return [
-                Prediction.from_steps(track, card.classes, card.decision, scores)
+                Prediction.from_steps(
+                    track, card.classes, card.decision, _later(scores, card.offset)
+                )
                 for track, scores in predict(score, batches, bar.update)
             ]
 
@@ -64,11 +67,17 @@ class Spotter:
         """A function from normalised clips to scores, while the weights stay as they are."""
         self.network.eval()
         with torch.no_grad(), fixed_weights():
-            yield lambda clips: Spotting.scores(self.network(clips))
+            yield self._scores
 
     @property
     def form(self) -> InputFormat:
         return InputFormat(self.card.clip_length, self.card.normalize, self.dtype)
+
+    def _scores(self, clips: Tensor) -> Tensor:
+        outputs = self.network(clips)
+        if not self.card.model.displacement:
+            return Spotting.scores(outputs)
+        return displaced_scores(outputs, shown=clips.flatten(2).any(-1))  # padding is all zero
 
 
 def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool = False) -> Spotter:
@@ -78,11 +87,9 @@ def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool =
     because importing that class runs its code.
     """
     card, weights, _ = read_checkpoint(Path(checkpoint).expanduser())
-    head = card.model.head.get("_target_")
-    own = head in [f"spotting.models.{name}" for name in models.HEADS]
-    if not (trust or (own and not card.model.options)):
+    if not trust and (foreign := _foreign_part(card.model)):
         raise SpottingError(
-            f"{checkpoint} builds its model with {card.model.options if own else head!r}. "
+            f"{checkpoint} builds its model with {foreign}. "
             "Set trust to true if you trust whoever made it."
         )
     chosen = choose_device(device)
@@ -94,3 +101,24 @@ def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool =
         raise SpottingError(f"The weights of {checkpoint} do not fit its model: {error}") from None
     network.to(chosen).fuse()
     return Spotter(network, card, chosen, choose_dtype(chosen))
+
+
+def _foreign_part(model: models.ModelSettings) -> str | None:
+    """What would make building the model run code, or read files, of the checkpoint's choosing."""
+    head = model.head.get("_target_")
+    if head not in [f"spotting.models.{name}" for name in models.HEADS]:
+        return repr(head)
+    if not isinstance(model.backbone, str):
+        return repr(model.backbone.get("_target_"))
+    return repr(model.options) if model.options else None
+
+
+def _later(scores: Scores, steps: int) -> Scores:
+    """Moved in time, with background where nothing arrives."""
+    if not steps:
+        return scores
+    sources = np.arange(len(scores)) - steps
+    inside = (sources >= 0) & (sources < len(scores))
+    moved = np.zeros_like(scores)
+    moved[inside], moved[~inside, 0] = scores[sources[inside]], 1
+    return moved

@@ -1,3 +1,11 @@
-# @package task
-dilate: 0 # steps on either side of an event that get its class
-foreground_weight: 5
+# @package _global_
+defaults:
+  - /model/head: gru # a group of its own, so that one head's options never reach another
+  - _self_
+
+task:
+  dilate: 0 # steps on either side of an event that get its class
+  sigma: 0 # in steps: labels fade out as a Gaussian
+  displacement: 0 # steps on either side of an event that get its class and learn to point at it
+  foreground_weight: 5
+  focal_gamma: 0 # 0 for plain cross-entropy

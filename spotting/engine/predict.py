@@ -21,6 +21,7 @@ def predict(
 ) -> Iterator[tuple[Track, Scores]]:
     """Each track with its scores [steps, outputs]: the mean over the windows that show a step.
 
+    A row of zeros, which displacement leaves where it moves a step away, does not count.
     `advance` is told how many more steps have been covered.
     """
     for track, windows in groupby(_scored(model, batches), lambda pair: pair[0].track):
@@ -29,11 +30,12 @@ def predict(
             if sums is None:
                 sums = np.zeros((len(track), scores.shape[-1]), np.float32)
             sums[clip.steps] += scores[clip.valid]
-            counts[clip.steps] += 1
+            counts[clip.steps] += scores[clip.valid].any(axis=1, keepdims=True)
             advance(clip.steps.stop - reached)
             reached = clip.steps.stop
         assert sums is not None
-        yield track, sums / counts
+        sums /= np.maximum(counts, 1)
+        yield track, sums
 
 
 def _scored(

@@ -14,7 +14,7 @@ from spotting.kernels.conv import TILE, narrow_conv
 from spotting.kernels.memo import from_weights
 from spotting.kernels.norm import LINEAR, RELU, norm_act, norm_excite
 from spotting.kernels.shift import gate_shift
-from spotting.models.shifts import GSM
+from spotting.models.shifts import GSF, GSM
 
 _cast = from_weights(Tensor.to)
 _without_interleaving = from_weights(GSM.weights_without_interleaving)
@@ -22,7 +22,7 @@ _without_interleaving = from_weights(GSM.weights_without_interleaving)
 
 def supports(backbone: nn.Module) -> bool:
     """Whether it is a RegNetX or RegNetY with nothing in it that `features` leaves out."""
-    if not isinstance(backbone, RegNet) or not isinstance(backbone.stem, ConvNormAct):
+    if type(backbone) is not RegNet or not isinstance(backbone.stem, ConvNormAct):
         return False
     norms = [m for m in backbone.modules() if isinstance(m, nn.BatchNorm2d | nn.GroupNorm)]
     blocks: list[Any] = list(_blocks(backbone))
@@ -50,7 +50,7 @@ def features(backbone: Any, frames: Tensor) -> Tensor:
         x = _block(block, x)
     counters = [
         norm.num_batches_tracked
-        for norm in (backbone.modules() if backbone.training else ())
+        for norm in (_fused_modules(backbone) if backbone.training else ())
         if isinstance(norm, nn.BatchNorm2d)
         and norm.training
         and norm.num_batches_tracked is not None
@@ -58,6 +58,12 @@ def features(backbone: Any, frames: Tensor) -> Tensor:
     if counters:
         torch._foreach_add_(counters, 1)
     return backbone.head(x.permute(0, 3, 1, 2)).float()
+
+
+def _fused_modules(backbone: nn.Module) -> list[nn.Module]:
+    """GSF runs as a plain module, so its norm counts its own batches."""
+    plain = {module.norm for module in backbone.modules() if isinstance(module, GSF)}
+    return [module for module in backbone.modules() if module not in plain]
 
 
 def _blocks(backbone: nn.Module) -> list[nn.Module]:

@@ -3,9 +3,21 @@
 Checkpoints name heads by their place in this package, so these names stay.
 """
 
-from spotting.models.heads import GRU
+from spotting.models.heads import GRU, Linear
 from spotting.models.network import ModelSettings, Network, build_network
+from spotting.models.sgp import SGPMixer
+from spotting.models.staged import MSTCN, ASFormer
 
-HEADS = ("GRU",)
+HEADS = ("Linear", "GRU", "MSTCN", "ASFormer", "SGPMixer")
 
-__all__ = ["GRU", "HEADS", "ModelSettings", "Network", "build_network"]
+__all__ = [
+    "GRU",
+    "HEADS",
+    "MSTCN",
+    "ASFormer",
+    "Linear",
+    "ModelSettings",
+    "Network",
+    "SGPMixer",
+    "build_network",
+]

@@ -1,19 +1,45 @@
-"""timm's networks, and the places in them where a temporal shift goes."""
+"""Backbones: from frames [n, 3, H, W] to one vector a frame."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import timm
-from timm.models import convnext, regnet, resnet
-from torch import nn
+from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
 
 from spotting.errors import SpottingError
+from spotting.models.plugins import build_part, width_of
 
 
-def create_backbone(name: str, pretrained: bool | str, options: Mapping[str, Any]) -> nn.Module:
-    """A timm network that gives one vector a frame. `pretrained` may be a file of weights."""
+class OwnBackbone(nn.Module):
+    """A user's module, described as timm describes its own. The kernels never take it for one."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+        self.head_hidden_size = width_of(module, "model.backbone")
+        self.pretrained_cfg = {
+            "mean": getattr(module, "mean", IMAGENET_DEFAULT_MEAN),
+            "std": getattr(module, "std", IMAGENET_DEFAULT_STD),
+        }
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.module(frames)
+
+
+def create_backbone(
+    spec: str | Mapping[str, Any], pretrained: bool | str, options: Mapping[str, Any]
+) -> nn.Module:
+    """By timm's name, or by `_target_`. `pretrained` may be a file of weights."""
+    if isinstance(spec, str):
+        return _from_timm(spec, pretrained, options)
+    if options:
+        raise SpottingError("model.options is for timm: put arguments beside `_target_` instead")
+    return OwnBackbone(build_part(spec, "model.backbone", pretrained=pretrained))
+
+
+def _from_timm(name: str, pretrained: bool | str, options: Mapping[str, Any]) -> nn.Module:
     if not timm.is_model(name):
         raise SpottingError(f"model.backbone={name} is not a timm model; see timm.list_models()")
     weights = {"file": str(Path(pretrained).expanduser())} if isinstance(pretrained, str) else None
@@ -32,25 +58,3 @@ def create_backbone(name: str, pretrained: bool | str, options: Mapping[str, Any
             f"Cannot get pretrained weights for {name}. Set model.pretrained to a file of "
             f"weights, or to false. The cause: {error}"
         ) from None
-
-
-def insert_shifts(backbone: nn.Module, shift: Callable[[int], nn.Module]) -> int:
-    """Put `shift(channels)` before the first convolution of each block, and count the blocks."""
-    places = list(_shift_places(backbone))
-    for block, name in places:
-        conv = block.get_submodule(name)
-        channels = next(m.in_channels for m in conv.modules() if isinstance(m, nn.Conv2d))
-        setattr(block, name, nn.Sequential(OrderedDict(shift=shift(channels), conv=conv)))
-    return len(places)
-
-
-def _shift_places(backbone: nn.Module) -> Iterator[tuple[nn.Module, str]]:
-    if isinstance(backbone, resnet.ResNet):
-        stages = [list(backbone.get_submodule(f"layer{n}").children()) for n in (1, 2, 3, 4)]
-        every = 2 if len(stages[2]) >= 23 else 1  # as the published deep ResNets have it
-        yield from ((block, "conv1") for stage in stages for block in stage[::every])
-    for block in backbone.modules():
-        if isinstance(block, regnet.Bottleneck):
-            yield block, "conv1"
-        elif isinstance(block, convnext.ConvNeXtBlock):
-            yield block, "conv_dw"

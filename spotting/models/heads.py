@@ -3,6 +3,17 @@
 from torch import Tensor, nn
 
 
+class Linear(nn.Module):
+    """No temporal model: the classifier sees each frame's features as they are."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.width = channels
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features
+
+
 class GRU(nn.Module):
     """Bidirectional. The hidden state is as wide as the features, up to `most_hidden`."""
 

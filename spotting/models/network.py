@@ -2,32 +2,32 @@
 
 import logging
 import os
-import pkgutil
 import shutil
-from functools import partial
 from importlib.util import find_spec
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from spotting.errors import SpottingError
-from spotting.models.backbones import create_backbone, insert_shifts
-from spotting.models.shifts import GSM, TSM
-from spotting.settings import Settings, Share
+from spotting.models.backbones import create_backbone
+from spotting.models.placement import Shift, insert_shifts
+from spotting.models.plugins import build_part, width_of
+from spotting.models.staged import Staged
+from spotting.settings import Count, Positive, Settings, Share
 
 log = logging.getLogger(__name__)
 
-SHIFTS = {"gsm": GSM, "tsm": TSM}
-
 
 class ModelSettings(Settings, frozen=True):
-    backbone: str
+    backbone: str | dict[str, Any]  # timm's name, or a class as `_target_` and its arguments
     pretrained: bool | str
     options: dict[str, Any]  # for timm.create_model
-    shift: Literal["none", "tsm", "gsm"]
+    shift: Shift
     head: dict[str, Any]  # a class as `_target_`, and its arguments
     dropout: Share
+    # A checkpoint that does not mention these has neither.
+    shift_stages: tuple[Positive, ...] | None = None  # None for all
+    displacement: Count = 0  # the task's radius; any but 0 adds an output
 
 
 class Network(nn.Module):
@@ -38,6 +38,9 @@ class Network(nn.Module):
 
     def forward(self, clips: Tensor) -> Tensor:
         """From normalised RGB [clips, steps, H, W, 3] to float32 logits [clips, steps, outputs].
+
+        A displacement follows the logits as one more column. A head that works in stages gives
+        [stages, clips, steps, outputs].
 
         The backbone runs in the precision of its input. The head is small, and a recurrence
         piles up rounding errors, so it always runs in float32.
@@ -73,23 +76,14 @@ class Network(nn.Module):
 
 
 def build_network(settings: ModelSettings, outputs: int, steps: int) -> Network:
-    """A network for clips of `steps` frames."""
-    backbone = create_backbone(settings.backbone, settings.pretrained, settings.options)
-    if settings.shift != "none":
-        shifted = insert_shifts(backbone, partial(SHIFTS[settings.shift], steps=steps))
-        if not shifted:
-            raise SpottingError(
-                f"{settings.backbone} has no place for a temporal shift: only RegNet, ResNet and "
-                "ConvNeXt do. Set model.shift=none."
-            )
-    head = _build_head(settings.head, getattr(backbone, "head_hidden_size"))  # noqa: B009
-    classifier = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(head.width, outputs))
-    return Network(backbone.to(memory_format=torch.channels_last), head, classifier)  # type: ignore[call-overload]
-
-
-def _build_head(spec: dict[str, Any], channels: int) -> Any:
-    arguments = dict(spec)
-    try:
-        return pkgutil.resolve_name(arguments.pop("_target_", ""))(channels, **arguments)
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
-        raise SpottingError(f"model.head cannot be built from {spec}: {error}") from None
+    """A network with `outputs` logits, for clips of `steps` frames."""
+    backbone: Any = create_backbone(settings.backbone, settings.pretrained, settings.options)
+    insert_shifts(backbone, settings.shift, settings.shift_stages, steps)
+    columns = outputs + bool(settings.displacement)
+    facts = {"steps": steps, "logits": outputs, "columns": columns}
+    head = build_part(settings.head, "model.head", backbone.head_hidden_size, **facts)
+    classifier: nn.Module = nn.Identity()  # each stage has its own
+    if not isinstance(head, Staged):
+        width = width_of(head, "model.head")
+        classifier = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(width, columns))
+    return Network(backbone.to(memory_format=torch.channels_last), head, classifier)

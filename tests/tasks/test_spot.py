@@ -1,15 +1,94 @@
+import math
+
+import numpy as np
+import pytest
 import torch
+from torch.nn.functional import cross_entropy, mse_loss, one_hot
 
-from spotting.tasks.spot import SpotSettings, Spotting
+from spotting import SpottingError
+from spotting.engine.predict import predict
+from spotting.loading.windows import WindowBatch
+from spotting.sampling.clips import Clip
+from spotting.tasks.spot import SpotSettings, Spotting, displaced_scores
+from tests.numbered import imagined_track
 
 
-def test_the_loss_is_weighted_cross_entropy_and_ignores_padding():
-    logits = torch.randn(1, 6, 3, requires_grad=True)
-    targets = torch.rand(1, 6, 3).softmax(-1)
-    targets[0, -1] = 0
-    loss = Spotting(("a", "b"), SpotSettings(0, 5)).loss(logits, targets)
-    weights = torch.tensor([1.0, 5, 5])
-    torch.testing.assert_close(
-        loss, torch.nn.functional.cross_entropy(logits[0], targets[0], weights)
+def task(**changes):
+    plain = {"dilate": 0, "foreground_weight": 5, "sigma": 0, "focal_gamma": 0, "displacement": 0}
+    return Spotting(("a", "b"), SpotSettings(**plain | changes))
+
+
+def test_the_loss_is_weighted_cross_entropy():
+    logits, targets = torch.randn(1, 6, 3), torch.rand(1, 6, 3).softmax(-1)
+    expected = cross_entropy(logits[0], targets[0], torch.tensor([1.0, 5, 5]))
+    torch.testing.assert_close(task().loss(logits, targets), expected)
+
+
+@pytest.mark.parametrize("changes", [{}, {"focal_gamma": 2}, {"displacement": 1}, {"sigma": 1}])
+def test_padding_teaches_nothing(changes):
+    spot = task(**changes)
+    targets = torch.from_numpy(spot.targets(Clip(imagined_track(4, [(0, 0), (3, 1)]), -1, 6)))[None]
+    outputs = torch.randn_like(targets).requires_grad_()
+    (grad,) = torch.autograd.grad(spot.loss(outputs, targets), outputs)
+    assert not targets[0, [0, -1]].any()
+    assert grad[0].any(-1).tolist() == [False, True, True, True, True, False]
+
+
+def test_stages_add_up_in_the_loss_and_the_last_predicts():
+    logits, targets = torch.randn(3, 2, 6, 3), torch.rand(2, 6, 3).softmax(-1)
+    expected = sum(task().loss(stage, targets) for stage in logits)
+    torch.testing.assert_close(task().loss(logits, targets), expected)
+    torch.testing.assert_close(Spotting.scores(logits), logits[-1].softmax(-1))
+
+
+def test_focal_loss_discounts_what_is_known_and_stays_finite_when_certain():
+    logits, labels = torch.randn(1, 6, 3), torch.tensor([[0, 1, 2, 0, 0, 1]])
+    plain = cross_entropy(logits[0], labels[0], reduction="none")
+    spot, targets = task(focal_gamma=0.5, foreground_weight=1), one_hot(labels).float()
+    expected = ((1 - (-plain).exp()) ** 0.5 * plain).mean()
+    torch.testing.assert_close(spot.loss(logits, targets), expected)
+    certain = (100 * targets).requires_grad_()
+    assert torch.autograd.grad(spot.loss(certain, targets), certain)[0].isfinite().all()
+
+
+def test_gaussian_labels_fade_from_the_edge_of_the_dilation_even_into_a_clip():
+    targets = task(dilate=1, sigma=1).targets(Clip(imagined_track(20, [(5, 1)]), 6, 5))
+    expected = [1, math.exp(-0.5), math.exp(-2), math.exp(-4.5), 0]
+    np.testing.assert_allclose(targets[:, 2], expected, atol=1e-6)
+    np.testing.assert_allclose(targets[:, 0], 1 - targets[:, 2], atol=1e-6)
+
+
+def test_frames_point_at_the_nearest_event_and_at_the_earlier_of_two():
+    targets = task(displacement=2).targets(Clip(imagined_track(12, [(7, 1), (3, 0)]), 0, 11))
+    assert targets[:, -1].tolist() == [0, -2, -1, 0, 1, 2, -1, 0, 1, 2, 0]
+    assert targets[:, :-1].tolist() == np.eye(3)[[0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 0]].tolist()
+
+
+def test_displacement_adds_its_squared_error():
+    outputs, classes, offsets = (
+        torch.randn(2, 6, 4),
+        torch.rand(2, 6, 3).softmax(-1),
+        torch.randn(2, 6, 1),
     )
-    assert not torch.autograd.grad(loss, logits)[0][0, -1].any()
+    expected = task().loss(outputs[..., :3], classes) + mse_loss(outputs[..., 3:], offsets)
+    loss = task(displacement=1).loss(outputs, torch.cat([classes, offsets], -1))
+    torch.testing.assert_close(loss, expected)
+    with pytest.raises(SpottingError, match=r"task\.displacement"):
+        task().loss(outputs, classes)
+
+
+def test_scores_move_to_where_they_point_and_padding_sends_none():
+    events = torch.tensor([0.1, 0.6, 0.9, 0.3, 0.99])
+    offsets = torch.tensor([3.0, -0.8, 0.2, -9, 2])
+    outputs = torch.stack([(1 - events).log(), events.log(), offsets], -1)[None]
+    scores = displaced_scores(outputs, shown=torch.tensor([[True] * 4 + [False]]))
+    expected = torch.tensor([[0.9, 0.1], [0, 0], [0.4, 0.9], [0, 0], [0.7, 0.3]])
+    torch.testing.assert_close(scores[0], expected)
+
+
+def test_a_window_that_leaves_a_step_empty_does_not_dilute_the_others():
+    track = imagined_track(4, [])
+    windows = torch.tensor([[[0, 0], [0, 0], [0.2, 0.8]], [[0.5, 0.5], [0.4, 0.6], [1, 0]]])
+    batch = WindowBatch(windows, [Clip(track, 0, 3), Clip(track, 1, 3)])
+    ((_, scores),) = predict(lambda given: given, [batch], lambda steps: None)
+    np.testing.assert_allclose(scores, [[0, 0], [0.5, 0.5], [0.3, 0.7], [1, 0]], atol=1e-6)

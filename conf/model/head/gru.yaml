@@ -1,0 +1,3 @@
+_target_: spotting.models.GRU
+layers: 1
+most_hidden: 768
