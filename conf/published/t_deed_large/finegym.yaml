@@ -1,0 +1,3 @@
+# @package _global_
+model:
+  head: {levels: 3, kernel: 9, ratio: 4}

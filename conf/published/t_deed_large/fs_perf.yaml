@@ -1,0 +1,4 @@
+# @package _global_
+model:
+  head: {levels: 3, kernel: 9, ratio: 4}
+optim: {lr: 4e-4}

@@ -1,0 +1,2 @@
+# @package _global_
+train: {batch_size: 2}
