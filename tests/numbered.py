@@ -86,7 +86,8 @@ def imagined_track(length, events=(), stride=1):
 def _track(footage, sampling, size, events):
     timeline = sampling.timeline(footage.clock)
     entry = Entry("", footage.path, tuple(Event("abc"[label], frame) for frame, label in events))
-    return Track(footage.path.stem, footage, timeline, size, *place_events(entry, timeline, "abc"))
+    placed = place_events(entry, timeline, "abc")
+    return Track(footage.path.stem, footage, timeline, size, *placed, entry)
 
 
 UNEVEN = np.cumsum(np.random.default_rng(0).choice([20, 40, 100], 70))

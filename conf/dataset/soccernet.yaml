@@ -15,3 +15,4 @@ classes: [
   Red card, Yellow->red card,
 ]
 rate: 2 # every 12th frame of 25 fps
+grid: 2

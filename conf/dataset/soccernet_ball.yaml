@@ -11,3 +11,4 @@ classes: [
   PLAYER SUCCESSFUL TACKLE, FREE KICK, GOAL,
 ]
 rate: 25
+grid: 25

@@ -2,5 +2,7 @@
 train:
   epochs: 100
   map_epochs: 20
+score:
+  metric: tight
 events:
   window: 2

@@ -11,3 +11,5 @@ stride: null # every so many frames; wins over `rate`
 height: 224 # at most; frames are never enlarged
 width: null # with it, frames are resized to exactly height x width
 crop: null # the side of a square
+
+grid: null # bins in a second, for SoccerNet's metrics

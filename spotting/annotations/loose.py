@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from spotting.annotations.catalog import Catalog, Entry
 from spotting.annotations.e2e import parse_e2e
@@ -21,7 +22,10 @@ def read_any(path: Path, *, videos: Path | None = None, head: str | None = None)
         raise SpottingError(f"There is no file or folder {path}")
     if path.is_dir() or not path.name.lower().endswith((".json", ".json.gz")):
         return read_files(path)
-    data = read_json(path)
+    return parse_any(read_json(path), path, videos=videos, head=head)
+
+
+def parse_any(data: Any, path: Path, *, videos: Path | None = None, head: str | None) -> Catalog:
     folders = [videos] if videos else [path.parent / name for name in ("videos", "frames", ".")]
     if isinstance(data, list):
         return parse_e2e(data, path, folders)

@@ -2,13 +2,15 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct, field
 
 from spotting.annotations.catalog import Catalog, Entry, Event
-from spotting.annotations.fields import Milliseconds, parse_game_time, relative_path, seconds_of
+from spotting.annotations.fields import Milliseconds, parse_game_time, seconds_of
+from spotting.annotations.games import game_name
 from spotting.errors import SpottingError, some
 from spotting.files import read_json
 from spotting.settings import convert
@@ -32,11 +34,17 @@ class _Labels(Struct):
     game: str = field(name="UrlLocal", default="")
 
 
+@cache
+def official_splits() -> dict[str, dict[str, list[str]]]:
+    """The games of each edition and split."""
+    return {name: splits for name, splits in read_json(SPLITS).items() if name != "credit"}
+
+
 def official_games(edition: str, split: str) -> list[str]:
-    splits = read_json(SPLITS)[edition]
+    splits = official_splits()[edition]
     if split not in splits:
         raise SpottingError(f"SoccerNet has no split {split!r}, only {some(splits)}")
-    return splits[split]
+    return list(splits[split])
 
 
 def read_soccernet(
@@ -65,16 +73,15 @@ def read_soccernet(
     return Catalog((), tuple(entries))
 
 
-def parse_game(data: Any, file: Path) -> Catalog:
-    """One game's label file, by itself."""
+def parse_game(data: Any, file: Path, game: str = "", *, both_halves: bool = False) -> Catalog:
+    """One game's label file. To be scored, a half needs neither events nor a video."""
     labels = convert(data, _Labels, file)
-    folders = "/".join(file.absolute().parent.parts[-3:])
-    game = str(relative_path(labels.game or folders))
-    return Catalog((), tuple(_halves(game, file, labels, RESOLUTIONS)))
+    game = game or game_name(labels.game, file)
+    return Catalog((), tuple(_halves(game, file, labels, RESOLUTIONS, both_halves)))
 
 
 def _halves(
-    game: str, file: Path, labels: _Labels | None, resolutions: Sequence[str]
+    game: str, file: Path, labels: _Labels | None, resolutions: Sequence[str], both: bool = False
 ) -> Iterator[Entry]:
     events: dict[int, list[Event]] = {}
     for annotation in labels.annotations if labels else ():
@@ -91,6 +98,6 @@ def _halves(
         if half == 1:  # the later ball sets keep the whole match in one file
             names += [f"{resolution}.mp4" for resolution in resolutions]
         found = [path for name in names if (path := file.with_name(name)).exists()]
-        if found or half == 1 or half in events:
+        if both or found or half == 1 or half in events:
             path = found[0] if found else file.with_name(names[0])
             yield Entry(f"{game}/{half}", path, tuple(events.get(half, ())) if labels else None)

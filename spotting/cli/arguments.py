@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from spotting.errors import SpottingError, some
 
 PATH_KEY = re.compile(
-    r"\+*(checkpoint|input|output|videos|truth|predictions|resume|head|run|classes"
+    r"\+*(checkpoint|input|output|videos|truth|predictions|baseline|resume|head|run|root|classes"
     r"|dataset\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
 )
 NOT_A_PATH = re.compile(r"""null|true|false|True|False|'.*'|".*"|""")
@@ -31,11 +31,20 @@ def prepare(arguments: Sequence[str], bundled: Path) -> list[str]:
 def _quoted(argument: str, sweeping: bool) -> str:
     """Hydra cannot parse spaces, accents, brackets, `~` or `=`, and takes a comma for a sweep."""
     key, _, value = argument.partition("=")
-    is_list = key.startswith("dataset.splits") and value.startswith("[") and value.endswith("]")
+    in_brackets = value.startswith("[") and value.endswith("]")
+    if key == "checkpoint" and in_brackets and not Path(value).exists():
+        return argument if sweeping else f"{key}=[{','.join(map(_quoted_path, _items(value)))}]"
+    is_list = key.startswith("dataset.splits") and in_brackets
     if not PATH_KEY.fullmatch(key) or NOT_A_PATH.fullmatch(value) or is_list:
         return argument
     paths = value.split(",") if sweeping and not Path(value).exists() else [value]
     return f"{key}=" + ",".join(map(_quoted_path, paths))
+
+
+def _items(text: str) -> list[str]:
+    """The paths of `[a,b]`. One that holds a comma is given in quotes."""
+    found = re.findall(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]+))""", text[1:-1])
+    return ["".join(forms).strip() for forms in found]
 
 
 def _quoted_path(text: str) -> str:

@@ -34,6 +34,7 @@ class Dataset(Settings, frozen=True):
     height: Positive | None
     width: Positive | None
     crop: Positive | None
+    grid: Positive | None
 
     @property
     def sampling(self) -> Sampling:

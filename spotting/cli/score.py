@@ -1,56 +1,144 @@
 """`spotting score`"""
 
+import gc
+import logging
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta
 from omegaconf import DictConfig
 
-from spotting.annotations import read_any
+from spotting.annotations import Catalog
+from spotting.annotations.truth import read_truth
 from spotting.cli.dataset import Dataset, shared_classes
 from spotting.cli.options import ORIGIN, plain
 from spotting.errors import SpottingError
-from spotting.files import write_json
-from spotting.scoring.files import pair_with_truth
-from spotting.scoring.frames import average_precisions, mean
-from spotting.scoring.suppression import Rule, suppress
+from spotting.files import read_json, write_json
+from spotting.scoring.evaluation import ScoreSettings
+from spotting.scoring.figures import Figures, bootstrap, interval, measure
+from spotting.scoring.files import read_predictions
+from spotting.scoring.pairing import Pair, pair_with_truth
+from spotting.scoring.suppression import WINDOWS, Rule
 from spotting.scoring.table import class_table
-from spotting.settings import Count, Settings, convert
+from spotting.settings import Count, convert
 
-# The windows that the rules were published with. Soft suppression does nothing at 1.
-WINDOWS = {"none": 0, "local": 1, "greedy": 1, "soft": 3}
+log = logging.getLogger(__name__)
+
+FEW_VIDEOS = 10
 
 
-class Job(Settings, frozen=True):
+class Job(ScoreSettings, frozen=True):
     truth: str
     predictions: str
     output: str | None
     head: str | None
-    metric: Literal["frames"]
-    tolerances: Annotated[tuple[Count, ...], Meta(min_length=1)]
+    split: str | None
+    team: bool
     nms: Rule
     window: Count | None
+    bootstrap: Count
+    confidence: Annotated[float, Meta(gt=0, lt=1)]
+    seed: Count
+    baseline: str | None
     dataset: Dataset | None = None
 
 
 def execute(config: DictConfig) -> None:
     job = convert(plain(config), Job, ORIGIN)
-    if job.output and Path(job.output).resolve() in {
-        Path(p).resolve() for p in (job.truth, job.predictions)
-    }:
-        raise SpottingError(f"output={job.output} would overwrite what is being scored")
-    truth = read_any(Path(job.truth), head=job.head)
-    truth = truth.with_classes((job.dataset and job.dataset.classes) or shared_classes([truth]))
+    if job.team and job.metric == "frames":
+        raise SpottingError("team=true goes with a metric in seconds, such as metric=at1")
+    check_output(job.output)
+    gc.disable()  # reading makes many objects and no cycles: looking for any takes a third longer
+    try:
+        _score(job)
+    finally:
+        gc.enable()
+
+
+def _score(job: Job) -> None:
+    truth = _truth(job)
+    window = WINDOWS[job.nms] if job.window is None else job.window
+    files = [job.predictions, *filter(None, [job.baseline])]
+    paired = [_pairs(Path(file), truth, job, window) for file in files]
+    figures, *baseline = (measure(job, pairs, team=job.team) for pairs in paired)
+    print(class_table(figures.per_class, figures.means))
+
+    report: dict[str, Any] = {**figures.means, "metric": job.metric}
+    report["suppression"] = {"nms": job.nms, "window": window}
+    if job.metric != "frames":
+        report["grid"] = job.grid
+    if baseline:
+        report["gain"] = {k: figures.means[k] - baseline[0].means[k] for k in figures.resampled}
+    if job.bootstrap:
+        # A half that does not exist has neither events nor predictions, and is no sample.
+        used = {e.name for pairs in paired for e, found in pairs if e.events or len(found.labels)}
+        report |= _intervals(job, sorted(used), figures, *baseline)
+    if baseline or job.bootstrap:
+        print("", *(_summary(key, report) for key in figures.resampled), sep="\n")
+    if job.output:
+        write_json(Path(job.output), report | {"per_class": figures.per_class}, indent=2)
+
+
+def check_output(output: str | None) -> None:
+    """A report may take the place of an earlier one, and of nothing else."""
+    if not (output and (path := Path(output)).exists() and path.stat().st_size):
+        return
+    try:
+        content = read_json(path)
+    except SpottingError:
+        content = None
+    if not (isinstance(content, dict) and {"metric", "suppression"} <= content.keys()):
+        raise SpottingError(f"output={output} would overwrite something other than earlier scores")
+
+
+def _truth(job: Job) -> Catalog:
+    edition = job.dataset.reader.get("edition") if job.dataset else None
+    truth = read_truth(Path(job.truth), head=job.head, edition=edition, split=job.split)
+    classes = (job.dataset and job.dataset.classes) or truth.classes
+    if not classes and job.metric != "frames":
+        raise SpottingError(
+            f"metric={job.metric} also averages classes without events, and {job.truth} has no "
+            "list of classes: choose a dataset=NAME that has one, or set dataset.classes"
+        )
+    truth = truth.with_classes(classes or shared_classes([truth]))
     if not truth.counts():
         raise SpottingError(f"{job.truth} holds no events to score against")
-    window = WINDOWS[job.nms] if job.window is None else job.window
-    videos = [
-        (events, suppress(found, job.nms, window))
-        for events, found in pair_with_truth(Path(job.predictions), truth)
+    return truth
+
+
+def _pairs(file: Path, truth: Catalog, job: Job, window: int) -> list[Pair]:
+    return [
+        Pair(entry, listing.suppressed(job.nms, window, job.grid))
+        for entry, listing in pair_with_truth(read_predictions(file), truth, file)
     ]
-    per_class = {f"mAP@{n}": average_precisions(videos, truth.classes, n) for n in job.tolerances}
-    print(class_table(per_class))
-    if job.output:
-        means = {name: mean(precisions) for name, precisions in per_class.items()}
-        details = {"suppression": {"nms": job.nms, "window": window}, "per_class": per_class}
-        write_json(Path(job.output), means | details, indent=2)
+
+
+def _intervals(
+    job: Job, videos: list[str], figures: Figures, baseline: Figures | None = None
+) -> dict[str, Any]:
+    if len(videos) < FEW_VIDEOS:
+        log.warning(f"With only {len(videos)} videos to draw from, the intervals are too narrow")
+    drawn = bootstrap(figures, videos, job.bootstrap, job.seed)
+    report: dict[str, Any] = {
+        "bootstrap": {"samples": job.bootstrap, "confidence": job.confidence, "seed": job.seed},
+        "intervals": {key: interval(values, job.confidence) for key, values in drawn.items()},
+    }
+    if baseline:
+        others = bootstrap(baseline, videos, job.bootstrap, job.seed)
+        report["gain_intervals"] = {
+            key: interval(drawn[key] - others[key], job.confidence) for key in drawn
+        }
+    return report
+
+
+def _summary(key: str, report: dict[str, Any]) -> str:
+    def bounds(kind: str) -> str:
+        if kind not in report:
+            return ""
+        low, high = report[kind][key]
+        return f" ({100 * low:.2f} to {100 * high:.2f})"
+
+    line = f"{key}: {100 * report[key]:.2f}{bounds('intervals')}"
+    if "gain" in report:
+        line += f", {100 * report['gain'][key]:+.2f}{bounds('gain_intervals')} on the baseline"
+    return line

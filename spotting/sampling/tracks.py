@@ -28,6 +28,7 @@ class Track:
     size: Size  # after resizing
     positions: Integers  # of its events, in `timeline.frames`
     labels: Integers  # of its events, in the list of classes
+    entry: Entry  # its labels as they were written, for the metrics that count in seconds
 
     def __len__(self) -> int:
         return len(self.timeline.picks)
@@ -52,7 +53,8 @@ def open_tracks(catalog: Catalog, sampling: Sampling, framing: Framing) -> list[
         if timeline.start >= timeline.stop:
             raise SpottingError(f"The interval {entry.name!r} holds no frame of {entry.path}")
         events = place_events(entry, timeline, catalog.classes)
-        tracks.append(Track(entry.name, footage, timeline, framing.resized(footage), *events))
+        size = framing.resized(footage)
+        tracks.append(Track(entry.name, footage, timeline, size, *events, entry))
     _report(tracks)
     return tracks
 

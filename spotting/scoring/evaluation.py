@@ -1,19 +1,46 @@
 """Scoring the predictions of a split, as validation and testing do."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
 from spotting.sampling.tracks import Track
+from spotting.scoring import seconds
 from spotting.scoring.detections import Truth
 from spotting.scoring.frames import average_precisions, best_threshold, mean
+from spotting.scoring.listing import Listing
+from spotting.scoring.pairing import Pair
 from spotting.scoring.prediction import Prediction
 from spotting.settings import Count, Settings
 
+Metric = Literal["frames"] | seconds.Name
+Grid = Annotated[int, Meta(gt=0, le=10_000)]  # bins in a second
+
 
 class ScoreSettings(Settings, frozen=True):
+    metric: Metric
     tolerances: Annotated[tuple[Count, ...], Meta(min_length=1)]
+    grid: Grid | None
+
+    def __post_init__(self) -> None:
+        if self.metric != "frames" and not self.grid:
+            raise ValueError(
+                f"metric={self.metric} depends on its grid: choose a dataset=NAME that has one, "
+                "or set grid to the number of bins in a second"
+            )
+
+    @property
+    def radii(self) -> list[int]:
+        """The tolerances in frames by which epochs and suppressions are compared."""
+        return [radius for radius in self.tolerances if radius] or [0]
+
+    def match(self, pairs: Sequence[Pair], *, by_side: bool = False) -> seconds.Matches:
+        """For the metrics in seconds."""
+        assert self.metric != "frames" and self.grid
+        classes = len(pairs[0].listing.classes) * (2 if by_side else 1)
+        videos = [pair.in_time(by_side=by_side) for pair in pairs]
+        return seconds.Matches(videos, classes, self.metric, self.grid)
 
 
 class Evaluation(NamedTuple):
@@ -34,6 +61,11 @@ def evaluate(
         for radius in settings.tolerances
     }
     metrics = {name: mean(precisions) for name, precisions in per_class.items()}
-    loose = [radius for radius in settings.tolerances if radius] or [0]
-    metrics["mAP"] = sum(metrics[f"mAP@{radius}"] for radius in loose) / len(loose)
-    return Evaluation(metrics, per_class, best_threshold(thinned, max(loose)))
+    if settings.metric == "frames":
+        metrics["mAP"] = sum(metrics[f"mAP@{n}"] for n in settings.radii) / len(settings.radii)
+    else:
+        pairs = [Pair(t.entry, Listing.of(p)) for t, p in zip(tracks, predictions, strict=True)]
+        matches = settings.match(pairs)
+        per_class["average_mAP"] = dict(zip(classes, matches.precisions().tolist(), strict=True))
+        metrics["mAP"] = metrics["average_mAP"] = matches.mean()
+    return Evaluation(metrics, per_class, best_threshold(thinned, max(settings.radii)))

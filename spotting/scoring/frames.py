@@ -1,6 +1,7 @@
 """Mean average precision within a tolerance in frames, as E2E-Spot defines it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ class Ranking(NamedTuple):
     scores: NDArray[np.float64]
     labels: NDArray[np.int64]
     hits: NDArray[np.bool_]
+    videos: NDArray[np.int64]
 
 
 def average_precisions(videos: Videos, classes: Sequence[str], tolerance: int) -> dict[str, float]:
@@ -50,8 +52,37 @@ def rank(videos: Videos, tolerance: int) -> Ranking:
     scores = np.concatenate([found.scores for _, found in videos])
     labels = np.concatenate([found.labels for _, found in videos])
     hits = np.concatenate([_match(truth, found, tolerance) for truth, found in videos])
+    numbers = np.repeat(np.arange(len(videos)), [len(found.scores) for _, found in videos])
     order = (-scores).argsort(kind="stable")
-    return Ranking(scores[order], labels[order], hits[order])
+    return Ranking(scores[order], labels[order], hits[order], numbers[order])
+
+
+class Resampled:
+    """The mAP with each video counted a given number of times, without matching again."""
+
+    def __init__(self, videos: Videos, tolerance: int) -> None:
+        self.videos, self.tolerance = videos, tolerance
+
+    def __call__(self, repeats: NDArray[np.int64]) -> float:
+        precisions = []
+        for events, videos, hits in self._classes:
+            if total := events @ repeats:
+                counts = repeats[videos]
+                precision = counts[hits].cumsum() / np.maximum(counts.cumsum()[hits], 1)
+                envelope = np.maximum.accumulate(precision[::-1])[::-1]
+                precisions.append(envelope @ counts[hits] / total)
+        return float(sum(precisions) / max(1, len(precisions)))
+
+    @cached_property
+    def _classes(self) -> list[tuple[NDArray[np.int64], ...]]:
+        """For each class: its events in each video, each detection's video, and the hits."""
+        ranking = rank(self.videos, self.tolerance)
+        classes: list[tuple[NDArray[np.int64], ...]] = []
+        for label in np.unique(np.concatenate([truth.labels for truth, _ in self.videos])):
+            events = np.array([(truth.labels == label).sum() for truth, _ in self.videos])
+            own = ranking.labels == label
+            classes.append((events, ranking.videos[own], np.flatnonzero(ranking.hits[own])))
+        return classes
 
 
 def _match(truth: Truth, found: Detections, tolerance: int) -> NDArray[np.bool_]:

@@ -13,12 +13,20 @@ from spotting.video.clock import Integers
 Rule = Literal["none", "local", "greedy", "soft"]
 Scores = NDArray[np.float64]
 REMOVED = -np.inf
+# The windows that the rules were published with. Soft suppression does nothing at 1.
+WINDOWS = {"none": 0, "local": 1, "greedy": 1, "soft": 3}
 
 
 def suppress(detections: Detections, rule: Rule, window: int) -> Detections:
     """`window` is an inclusive radius in sampled frames. The order of the rest is kept."""
+    scores = rescore(detections, rule, window)
+    return detections._replace(scores=scores).select(scores != REMOVED)
+
+
+def rescore(detections: Detections, rule: Rule, window: int) -> Scores:
+    """The score of each detection after suppression, or `REMOVED`."""
     if rule == "none" or window == 0 or not len(detections.scores):
-        return detections
+        return detections.scores
     # With the classes laid end to end, out of each other's reach, one pass does them all.
     places = detections.positions + detections.labels * (np.ptp(detections.positions) + window + 1)
     order = places.argsort(kind="stable")
@@ -29,8 +37,7 @@ def suppress(detections: Detections, rule: Rule, window: int) -> Detections:
         scores = _best_first(places, scores, window, lambda distance: 0)
     else:
         scores = _best_first(places, scores, window, lambda distance: (distance / window) ** 2)
-    scores = scores[order.argsort()]
-    return detections._replace(scores=scores).select(scores != REMOVED)
+    return scores[order.argsort()]
 
 
 def _local_maxima(places: Integers, scores: Scores, window: int) -> Scores:

@@ -1,0 +1,60 @@
+"""The labels that predictions are scored against, in whatever format they come."""
+
+import logging
+from pathlib import Path
+
+from spotting.annotations.catalog import Catalog, Entry
+from spotting.annotations.games import game_files, holds_games
+from spotting.annotations.loose import parse_any
+from spotting.annotations.soccernet import official_games, official_splits, parse_game
+from spotting.errors import SpottingError, some
+from spotting.files import read_json
+
+log = logging.getLogger(__name__)
+
+
+def read_truth(
+    path: Path, *, head: str | None = None, edition: str | None = None, split: str | None = None
+) -> Catalog:
+    """An annotation file, or the games of a SoccerNet zip or folder: all, or those of `split`."""
+    if not holds_games(path):
+        if split:
+            raise SpottingError(f"split={split} picks games of a zip or folder, not of {path}")
+        data = read_json(path)
+        if isinstance(data, dict) and "annotations" in data:
+            return parse_game(data, path, both_halves=True)
+        return parse_any(data, path, head=head)
+
+    pattern = f"Labels-{edition or '*'}.json"
+    files = [found for found in game_files(path, pattern) if _edition(found[1])]
+    if not files:
+        raise SpottingError(f"{path} holds no {pattern}. Other labels are given as a file.")
+    if len(editions := sorted({_edition(file) for _, file, _ in files})) > 1:
+        raise SpottingError(f"{path} holds labels of {some(editions)}: choose with dataset=NAME")
+    games: dict[str, tuple[Entry, ...]] = {}
+    for game, file, data in files:
+        entries = parse_game(data, file, game, both_halves=True).entries
+        games[entries[0].name.rpartition("/")[0]] = entries
+    chosen = _choose(list(games), editions[0], split, path)
+    return Catalog((), tuple(entry for game in chosen for entry in games[game]))
+
+
+def _edition(file: Path) -> str:
+    """Nothing for the labels of other tasks, which lie in the same folders."""
+    name = file.stem.removeprefix("Labels-")
+    return name if name in official_splits() else ""
+
+
+def _choose(games: list[str], edition: str, split: str | None, path: Path) -> list[str]:
+    if not split:
+        splits = official_splits()[edition]
+        if len(touched := [name for name in splits if set(splits[name]) & set(games)]) > 1:
+            raise SpottingError(f"{path} holds games of {some(touched)}: choose with split=NAME")
+        return games
+    wanted = official_games(edition, {"val": "valid"}.get(split, split))
+    present = [game for game in wanted if game in games]
+    if not present:
+        raise SpottingError(f"{path} holds no game of the {split} split, such as {wanted[0]!r}")
+    if len(present) < len(wanted):
+        log.warning(f"Only {len(present)} of the {len(wanted)} {split} games are in {path}")
+    return present
