@@ -1,16 +1,25 @@
 defaults:
   - shared/command
-  - dataset: ???
+  - dataset: null # whose annotations to convert, if no predictions are given
   - _self_
 
-format: e2e
-output: ??? # a folder
+format: e2e # osl or soccernet, for predictions
+output: ??? # a folder; for predictions also a .json or .zip file
+
+predictions: null # a folder that training or inference wrote, or a file that `score` reads
+nms: none # local, greedy or soft
+window: null # 1, or 3 for soft
+head: action # of each event in OSL JSON
+split: test # in the names of E2E-Spot's prediction files
 
 hydra:
   help:
     header: |
-      Convert a data set's annotations to E2E-Spot's JSON.
+      Convert predictions, or a data set's annotations, to another project's format.
 
-        spotting export format=e2e dataset=soccernet dataset.root=DIR output=OUT
+        spotting export format=soccernet predictions=RUN output=submission.zip
+        spotting export format=osl predictions=OUT output=predictions.osl.json
+        spotting export format=e2e predictions=RUN output=FOLDER
+        spotting export format=e2e dataset=soccernet dataset.root=DIR output=FOLDER
 
       Add --cfg job to list every option.

@@ -6,9 +6,12 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
+from spotting.errors import SpottingError
 from spotting.files import atomic, write_json
 from spotting.sampling.record import TimelineRecord
 from spotting.scoring.detections import Detections
@@ -17,7 +20,7 @@ from spotting.scoring.prediction import Prediction
 
 def write_predictions(folder: Path, predictions: Sequence[Prediction]) -> None:
     for prediction in predictions:
-        with atomic(folder / "scores" / f"{_inside(prediction.name)}.npz") as file:
+        with atomic(_scores_file(folder, prediction.name)) as file:
             np.savez(
                 file,
                 scores=prediction.scores,
@@ -31,6 +34,16 @@ def write_predictions(folder: Path, predictions: Sequence[Prediction]) -> None:
         table = csv.writer(text)
         table.writerow(EVENT_COLUMNS)
         table.writerows(map(_as_text, row) for row in event_rows(predictions))
+
+
+def read_scores(folder: Path, name: str) -> tuple[tuple[str, ...], NDArray[np.float32]]:
+    """The classes and the per-frame scores that `write_predictions` wrote for a video."""
+    file = _scores_file(folder, name)
+    try:
+        with np.load(file) as arrays:
+            return tuple(arrays["classes"][1:].tolist()), arrays["scores"]
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise SpottingError(f"Cannot read the scores in {file}: {error}") from None
 
 
 EVENT_COLUMNS = ("video", "time", "seconds", "frame", "label", "score")
@@ -62,6 +75,10 @@ def _clock_time(seconds: float) -> str:
 def _as_text(cell: str) -> str:
     """Keep a spreadsheet from running a name as a formula."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _scores_file(folder: Path, name: str) -> Path:
+    return folder / "scores" / f"{_inside(name)}.npz"
 
 
 def _inside(name: str) -> str:
