@@ -3,7 +3,7 @@ defaults:
   - shared/decode
   - _self_
 
-checkpoint: ??? # a run folder or a .pt file
+checkpoint: ??? # a run folder or a .pt file; a list of them is an ensemble
 input: ??? # a video, a folder or a split file
 output: predictions/${now:%Y-%m-%d_%H-%M-%S}
 videos: null # the folder of a split file's videos, if they are not beside it
@@ -21,5 +21,6 @@ hydra:
 
         spotting infer checkpoint=RUN input=match.mp4 output=OUT
         spotting infer checkpoint=best.pt input=videos/ events.threshold=0.3 windows.flip=true
+        spotting infer 'checkpoint=[RUN1,RUN2]' input=match.mp4 output=OUT
 
       Add --cfg job to list every option.

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from omegaconf import DictConfig
@@ -12,6 +12,7 @@ from tabulate import tabulate
 from spotting.annotations import Catalog, read_any
 from spotting.checkpoint import Card
 from spotting.cli.options import ORIGIN, plain
+from spotting.ensemble import Ensemble
 from spotting.errors import SpottingError
 from spotting.export.predictions import EVENT_COLUMNS, event_rows, write_predictions
 from spotting.settings import Settings, convert
@@ -26,7 +27,7 @@ MOST_ROWS = 60
 
 
 class Job(Settings, frozen=True):
-    checkpoint: str
+    checkpoint: str | Annotated[list[str], msgspec.Meta(min_length=1)]
     input: str
     output: str
     videos: str | None
@@ -47,12 +48,16 @@ def execute(config: DictConfig) -> None:
         Path(job.input), videos=Path(job.videos) if job.videos else None, head=job.head
     )
     catalog = Catalog((), tuple(dataclasses.replace(e, events=None) for e in listed.entries))
-    spotter = load(job.checkpoint, device=job.device, trust=job.trust)
-    spotter.card = _overridden(spotter.card, job)
-    tracks = spotter.open(catalog)
+    paths = [job.checkpoint] if isinstance(job.checkpoint, str) else job.checkpoint
+    if len(set(paths)) < len(paths):
+        raise SpottingError(f"checkpoint={paths} lists one twice")
+    members = {path: load(path, device=job.device, trust=job.trust) for path in paths}
+    for member in members.values():
+        member.card = _overridden(member.card, job)
+    ensemble, spotter = Ensemble(members, catalog), members[paths[0]]
     output.mkdir(parents=True, exist_ok=True)
     with Videos(spotter.device, job.source) as source:
-        predictions = spotter.predict_tracks(tracks, source)
+        predictions = ensemble.predict(source)
     write_predictions(output, predictions)
 
     rows = list(event_rows(predictions))
