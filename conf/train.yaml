@@ -16,6 +16,8 @@ defaults:
 seed: 0
 devices: 1
 resume: null # a run folder to go on with
+start_from: null # a run or checkpoint whose weights to begin with
+freeze: [] # parts of the model, such as [backbone.stem, backbone.s1]
 
 train:
   epochs: 50
@@ -24,6 +26,7 @@ train:
   accumulate: 1 # parts into which each device splits its clips
   val_share: 0.25 # clips for the validation loss, as a share of an epoch's
   map_epochs: null # measure validation mAP in only so many final epochs
+  ema: 0 # the decay of a moving average of the weights, which is then what is scored and kept
   checkpoint_minutes: 10 # besides the one after each epoch
   precision: auto # bfloat16, float16 or float32
   fused: true # run RegNets through our own kernels

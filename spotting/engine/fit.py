@@ -9,17 +9,19 @@ from itertools import chain, islice
 from typing import Any, Literal
 
 import torch
+from torch import Tensor
 from tqdm import tqdm
 
 from spotting.devices import Precision
+from spotting.engine.average import Average
 from spotting.engine.optim import OptimSettings
-from spotting.engine.step import GraphedStep, Loss, Step, compiled
+from spotting.engine.step import GraphedStep, Loss, Step, begin_learning, compiled
 from spotting.engine.team import Team, split_evenly
 from spotting.errors import SpottingError
 from spotting.loading.batches import Batch, Loader
 from spotting.models import Network
 from spotting.sampling.clips import generator
-from spotting.settings import Amount, Count, Positive, Settings
+from spotting.settings import Amount, Count, Positive, Settings, Share
 
 # Compiling takes about two minutes and halves the time of a step. It is repaid after this many
 # input pixels, which is a million frames of 398 x 224.
@@ -35,6 +37,7 @@ class TrainSettings(Settings, frozen=True):
     accumulate: Positive
     val_share: Amount
     map_epochs: Count | None
+    ema: Share
     checkpoint_minutes: Amount
     precision: Precision
     fused: bool
@@ -57,6 +60,8 @@ class Trainer:
         self.frames = self.steps * settings.batch_size * loader.form.length
         self.optimizer = optim.build(network)
         self.scaler = torch.GradScaler(team.device.type, enabled=loader.form.dtype == torch.float16)
+        self._average = Average(network, settings.ema) if settings.ema else None
+        self.result = self._average.network if self._average else network  # to score and keep
         self.done = 0  # steps of the present epoch
         self._total = torch.zeros((), device=team.device)  # their losses, on this rank
         self._queued: deque[torch.cuda.Event] = deque()
@@ -68,7 +73,7 @@ class Trainer:
         """What is left of an epoch, counted from 0. `between_steps` may save the `state`."""
         run_step, steps = self._step, range(self.done, self.steps)
         began, self._waited = time.perf_counter(), 0.0
-        self.network.train()
+        begin_learning(self.network)
         parts = chain.from_iterable(map(self._parts, steps))
         batches = self._timed(self.loader.batches(epoch, parts))
         with self._progress(epoch) as progress:
@@ -78,12 +83,14 @@ class Trainer:
                     share = len(batch.samples) / self.settings.batch_size
                     self._total += run_step(batch.inputs, batch.targets, share)
                 self._update(self.optim.lr_at(epoch + step / self.steps, self.settings.epochs))
+                if self._average:
+                    self._average.update(epoch * self.steps + step)
                 self.done += 1
                 progress.update()
                 if self.done % STEPS_BETWEEN_LOOKS == 0:
                     progress.set_postfix(loss=f"{self._summed_loss() / self.done:.4f}")
                 between_steps()
-        self.team.follow_leader(self.network.buffers())
+        self.team.follow_leader(self.result.buffers())
         loss, seconds = self._summed_loss() / self.steps, time.perf_counter() - began
         self.done, self._total = 0, self._total.zero_()
         on_gpu = self.team.device.type == "cuda"
@@ -99,12 +106,12 @@ class Trainer:
     @torch.no_grad()
     def validation_loss(self, loader: Loader) -> float:
         """On the same clips every time, so that epochs compare."""
-        self.network.eval()
+        self.result.eval()
         count = math.ceil(self.settings.val_share * self.steps * self.settings.batch_size)
         own, size = self.team.share(range(count)), len(self._parts(0)[-1])
         total = torch.zeros((), device=self.team.device)
         for batch in loader.batches(0, (own[at : at + size] for at in range(0, len(own), size))):
-            total += self.loss(self.network(batch.inputs), batch.targets) * len(batch.samples)
+            total += self.loss(self.result(batch.inputs), batch.targets) * len(batch.samples)
         self.team.add_up([total])
         return total.item() / count
 
@@ -114,9 +121,12 @@ class Trainer:
         if not torch.nn.utils.get_total_norm(self.network.parameters()).isfinite():
             raise SpottingError("The weights are no longer finite. Try a lower optim.lr.")
         optimizer, scaler = self.optimizer.state_dict(), self.scaler.state_dict()
-        return {"optimizer": optimizer, "scaler": scaler, "steps": self.done, "loss": loss}
+        state = {"optimizer": optimizer, "scaler": scaler, "steps": self.done, "loss": loss}
+        return state | ({"unaveraged": self.network.state_dict()} if self._average else {})
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, weights: dict[str, Tensor], state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state.get("unaveraged", weights))
+        self.result.load_state_dict(weights)
         self.done = state["steps"]
         self._total.fill_(state["loss"] if self.team.leads else 0)
         self.optimizer.load_state_dict(state["optimizer"])

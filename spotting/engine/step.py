@@ -29,6 +29,17 @@ class Step:
         self.network.zero_grad()
 
 
+def begin_learning(network: Network) -> None:
+    """Training mode, except that frozen norms keep their statistics."""
+    for module in network.train().modules():
+        if (
+            isinstance(module, torch.nn.BatchNorm2d)
+            and module.affine
+            and not module.weight.requires_grad
+        ):
+            module.eval()
+
+
 def compiled(network: Network) -> Network:
     """A twin with the same parameters. Evaluation keeps the original, and so never recompiles."""
     log.info("Compiling the backbone: the first step takes a minute or two")
@@ -46,7 +57,7 @@ class GraphedStep:
         statistics = [buffer.clone() for buffer in step.network.buffers()]
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
-        step.network.train()
+        begin_learning(step.network)
         with torch.cuda.stream(stream):
             step(inputs, targets, share)  # builds kernels and plans, which a recording cannot
         torch.cuda.current_stream().wait_stream(stream)

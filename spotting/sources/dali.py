@@ -18,7 +18,7 @@ JPEG_BATCH = 128
 SEQUENCE = 32
 YIELD_BYTES = 32_000_000
 
-_sizes: dict[tuple[str | int, ...], Size] = {}
+_sizes: dict[tuple[object, ...], Size] = {}
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,9 @@ class RunFolder:
         except Timeout:
             raise SpottingError(f"Another run is using {self.path}") from None
         try:
-            remove_partial_files(self.path)
+            below = (self.path.glob(f"{name}/**/") for name in ("val", "scores"))
+            for folder in chain([self.path], *below):
+                remove_partial_files(folder)
             yield
         finally:
             lock.release()

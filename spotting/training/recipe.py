@@ -33,6 +33,8 @@ class Recipe(Settings, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=1 << 62)]
     device: str
     model: ModelSettings
+    start_from: str | None
+    freeze: tuple[str, ...]
     clips: ClipSettings
     augment: Augment
     task: SpotSettings

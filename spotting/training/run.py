@@ -79,10 +79,10 @@ class Run:
         self.trainer = Trainer(
             self.spotter.network, self.task.loss, loader, team, recipe.train, recipe.optim
         )
+        self.spotter.network = self.trainer.result
         self.history: list[Row] = []
         if last and progress:
-            self.spotter.network.load_state_dict(last.weights)
-            self.trainer.restore(progress)
+            self.trainer.restore(last.weights, progress)
             self.history = progress["history"]
             log.info(f"Going on after {len(self.history)} epochs and {self.trainer.done} steps")
 
