@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 import torch
 
@@ -49,3 +51,17 @@ def test_the_kernels_run_gsf_as_it_is_and_refuse_a_shifted_skip_path():
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         x = torch.randn(6, 3, 5, 24)
         kernels.agree(backbone.s2.b1, x, regnet._block, torch.nn.Module.__call__)
+
+
+@pytest.mark.slow
+def test_the_whole_fused_backbone_agrees_with_gsf_in_some_stages():
+    pytest.importorskip("triton")
+    from spotting.kernels import regnet
+    from tests.kernels import test_kernels as kernels
+
+    torch.manual_seed(0)
+    plain = kernels.network("model.shift=gsf", "model.shift_stages=[3,4]").backbone
+    fused, frames = copy.deepcopy(plain), torch.randn(3, 40, 70, 3, device=kernels.DEVICE)
+    assert kernels.error(regnet.features(fused, frames), plain(frames.permute(0, 3, 1, 2))) < 2e-2
+    counts = [count for name, count in fused.named_buffers() if name.endswith("batches_tracked")]
+    assert {int(count) for count in counts} == {1}
