@@ -48,7 +48,7 @@ def execute(config: DictConfig) -> None:
     if job.team and job.metric == "frames":
         raise SpottingError("team=true goes with a metric in seconds, such as metric=at1")
     check_output(job.output)
-    gc.disable()  # reading makes many objects and no cycles: looking for any takes a third longer
+    gc.disable()  # reading makes many objects and no cycles: searching for them is wasted
     try:
         _score(job)
     finally:

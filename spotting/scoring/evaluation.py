@@ -1,5 +1,6 @@
 """Scoring the predictions of a split, as validation and testing do."""
 
+import logging
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
 
@@ -13,6 +14,8 @@ from spotting.scoring.listing import Listing
 from spotting.scoring.pairing import Pair
 from spotting.scoring.prediction import Prediction
 from spotting.settings import Count, Settings
+
+log = logging.getLogger(__name__)
 
 Metric = Literal["frames"] | seconds.Name
 Grid = Annotated[int, Meta(gt=0, le=10_000)]  # bins in a second
@@ -40,6 +43,8 @@ class ScoreSettings(Settings, frozen=True):
         assert self.metric != "frames" and self.grid
         classes = len(pairs[0].listing.classes) * (2 if by_side else 1)
         videos = [pair.in_time(by_side=by_side) for pair in pairs]
+        if late := sum((t.milliseconds >= 1000 * seconds.LONGEST).sum() for t, _ in videos):
+            log.warning(f"metric={self.metric} puts {late} events past 120 minutes in its last bin")
         return seconds.Matches(videos, classes, self.metric, self.grid)
 
 

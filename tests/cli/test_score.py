@@ -60,3 +60,20 @@ def test_predictions_for_other_videos_are_refused(files):
     assert "overwrite" in failure(
         "score", f"truth={truth}", f"predictions={found}", f"output={found}"
     )
+
+
+def test_frames_become_times_at_each_files_own_rate(files, tmp_path):
+    truth = [video("a", 100, fps=25)]
+    options = "dataset=e2e", "dataset.classes=[hit]", "metric=at1", "grid=25"
+    for frame, expected in ((56, 1), (57, 0)):  # 0.48 s and 0.56 s late
+        paths = files(truth, [video("a", frame, fps=12.5)])
+        assert score(*paths, tmp_path, *options)["average_mAP"] == expected
+    for paths in ((truth, [video("a", 5)]), ([video("a", 5, fps=-1)], truth)):
+        one, other = files(*paths)
+        assert "no fps" in failure("score", f"truth={one}", f"predictions={other}", *options)
+
+
+def test_osls_older_predictions_are_read(files, tmp_path):
+    events = [{"label": "hit", "frame": 9, "position": 4320, "confidence": 0.8}]
+    paths = files([video("a", 108, fps=25)], [{"video": "a", "fps": 25 / 12, "events": events}])
+    assert score(*paths, tmp_path)["mAP@0"] == 1
