@@ -5,6 +5,7 @@ defaults:
   - shared/task
   - shared/scoring
   - model/regnety_002
+  - model/head: gru # a group of its own, so that one head's options never reach another
   - _self_
   - dataset: demo
   - optional recipe: ${dataset}
@@ -82,5 +83,5 @@ hydra:
         spotting train resume=RUN
         spotting train -m optim.lr=1e-3,3e-4 seed=0,1
 
-      $APP_CONFIG_GROUPS
+      Choose among the configs for dataset, model, model/head, experiment, logger and search.
       Add --cfg job to list every option.

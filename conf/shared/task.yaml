@@ -1,8 +1,4 @@
 # @package _global_
-defaults:
-  - /model/head: gru # a group of its own, so that one head's options never reach another
-  - _self_
-
 task:
   dilate: 0 # steps on either side of an event that get its class
   sigma: 0 # in steps: labels fade out as a Gaussian
