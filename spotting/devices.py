@@ -1,5 +1,6 @@
 """Choosing the device, and the precision on it."""
 
+from functools import cache
 from typing import Literal
 
 import torch
@@ -31,6 +32,12 @@ def choose_dtype(device: torch.device, precision: Precision = "auto") -> torch.d
     if device.type != "cuda":
         return torch.float32
     return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float16
+
+
+@cache
+def shared_stream(device: torch.device, priority: int = 0) -> torch.cuda.Stream:
+    """One for the life of the process: torch keeps freed memory and workspaces for each stream."""
+    return torch.cuda.Stream(device, priority)
 
 
 def cuda_major() -> str:

@@ -10,8 +10,8 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from spotting.errors import SpottingError, some
 
 PATH_KEY = re.compile(
-    r"\+*(checkpoint|input|output|videos|truth|predictions|baseline|resume|head|run|root|classes"
-    r"|dataset\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
+    r"\+*(checkpoint|input|output|videos|truth|predictions|baseline|resume|start_from"
+    r"|head|run|root|classes|dataset\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
 )
 NOT_A_PATH = re.compile(r"""null|true|false|True|False|'.*'|".*"|""")
 

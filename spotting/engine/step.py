@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from spotting.devices import shared_stream
 from spotting.models import Network
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class GraphedStep:
     def __init__(self, step: Step, inputs: Tensor, targets: Tensor, share: float) -> None:
         self._inputs, self._targets = inputs, targets
         statistics = [buffer.clone() for buffer in step.network.buffers()]
-        stream = torch.cuda.Stream()
+        stream = shared_stream(inputs.device)
         stream.wait_stream(torch.cuda.current_stream())
         begin_learning(step.network)
         with torch.cuda.stream(stream):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
-from spotting.devices import choose_device
+from spotting.devices import choose_device, shared_stream
 from spotting.errors import SpottingError
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ def join_team(device_name: str) -> Iterator[Team]:
     if world_size() > 1:
         distributed.init_process_group("cpu:gloo,cuda:nccl" if on_gpu else "gloo")
     # Libraries wait for whatever runs on the default stream.
-    with torch.cuda.stream(torch.cuda.Stream(device)) if on_gpu else nullcontext():
+    with torch.cuda.stream(shared_stream(device)) if on_gpu else nullcontext():
         yield Team(device, own_rank(), world_size())
     if world_size() > 1:
         distributed.destroy_process_group()  # after an error, it could wait for ever

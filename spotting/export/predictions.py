@@ -1,7 +1,5 @@
 """The folder that prediction fills."""
 
-import csv
-import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotting.errors import SpottingError
-from spotting.files import atomic, write_json
+from spotting.files import atomic, write_csv, write_json
 from spotting.sampling.record import TimelineRecord
 from spotting.scoring.detections import Detections
 from spotting.scoring.prediction import Prediction
@@ -30,10 +28,7 @@ def write_predictions(folder: Path, predictions: Sequence[Prediction]) -> None:
             )
     write_json(folder / "candidates.json.gz", [_listing(p, p.candidates) for p in predictions])
     write_json(folder / "predictions.json", [_listing(p, p.suppressed) for p in predictions])
-    with atomic(folder / "events.csv") as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
-        table = csv.writer(text)
-        table.writerow(EVENT_COLUMNS)
-        table.writerows(map(_as_text, row) for row in event_rows(predictions))
+    write_csv(folder / "events.csv", [EVENT_COLUMNS, *event_rows(predictions)])
 
 
 def read_scores(folder: Path, name: str) -> tuple[tuple[str, ...], NDArray[np.float32]]:
@@ -70,11 +65,6 @@ def _listing(prediction: Prediction, detections: Detections) -> dict[str, Any]:
 def _clock_time(seconds: float) -> str:
     minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
     return f"{minutes // 60}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
 def _scores_file(folder: Path, name: str) -> Path:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 
 import torch
 from torch import Tensor
 
+from spotting.devices import shared_stream
 from spotting.sources.base import Request
 
 
@@ -24,18 +24,12 @@ class Lanes:
     def _take_stream(self) -> None:
         if self._device.type == "cuda":
             torch.cuda.set_device(self._device)
-            torch.cuda.set_stream(_stream(self._device))
+            torch.cuda.set_stream(shared_stream(self._device, priority=-1))
 
     def _run(self, request: Request) -> Tensor:
         frames = self._fetch(request).to(self._device)
         _finish(frames)
         return frames
-
-
-@cache
-def _stream(device: torch.device) -> torch.cuda.Stream:
-    """One for all lanes: torch keeps freed memory by stream, and getting more stalls them all."""
-    return torch.cuda.Stream(device, priority=-1)
 
 
 def _finish(tensor: Tensor) -> None:

@@ -11,7 +11,7 @@ from tests.cli.test_resume import stop
 
 
 def test_frozen_parts_stay_as_the_other_run_left_them(trained, options, tmp_path):
-    given = [f"start_from='{trained}'", "freeze=[backbone.conv1,backbone.layer1]"]
+    given = [f"start_from={trained}", "freeze=[backbone.conv1,backbone.layer1]"]
     run("train", [*options, *given, "dataset.classes=[odd]"])
     before, after = (read_checkpoint(folder).weights for folder in (trained, tmp_path / "run"))
     same = {name for name in before if torch.equal(before[name], after[name])}
@@ -21,9 +21,7 @@ def test_frozen_parts_stay_as_the_other_run_left_them(trained, options, tmp_path
 
 
 def test_a_wrong_start_is_named(trained, options):
-    assert "another model" in failure(
-        "train", *options, f"start_from='{trained}'", "model.shift=tsm"
-    )
+    assert "another model" in failure("train", *options, f"start_from={trained}", "model.shift=tsm")
     assert "'backbone.layer1'" in failure("train", *options, "freeze=[backbone.s1]")
 
 
