@@ -1,6 +1,7 @@
 """DALI's pipelines. No other module imports DALI."""
 
 import ctypes
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -18,7 +19,7 @@ JPEG_BATCH = 128
 SEQUENCE = 32
 YIELD_BYTES = 32_000_000
 
-_sizes: dict[tuple[object, ...], Size] = {}
+_sizes: defaultdict[str, set[Size]] = defaultdict(set)
 
 
 @cache
@@ -59,11 +60,23 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
 
 def _claims_its_size(video: Video) -> bool:
     """DALI keeps its decoders for the life of the process, and hands one made for 400 x 224 to a
-    video of 398 x 224 that is coded as large. So of sizes that close, it gets only the first.
+    video of 398 x 224 that is coded as large. So of two such sizes, it gets only the first.
     """
-    size = video.picture.size
-    coded = video.codec, *(-(-side // 64) for side in size)
-    return _sizes.setdefault(coded, size) == size
+    size, claimed = video.picture.size, _sizes[video.codec]
+    if any(
+        _may_be_coded_as(size, other) or _may_be_coded_as(other, size) for other in tuple(claimed)
+    ):
+        return False
+    claimed.add(size)
+    return True
+
+
+def _may_be_coded_as(shown: Size, coded: Size) -> bool:
+    """Encoders round each side up to a multiple of 8, 16, 32 or 64."""
+    return shown != coded and all(
+        side in {-(-less // block) * block for block in (8, 16, 32, 64)}
+        for less, side in zip(shown, coded, strict=True)
+    )
 
 
 def gives_ycbcr(device: torch.device) -> bool:

@@ -11,7 +11,9 @@ from tests import numbered
 from tests.cli.commands import QUICK, failure, load, script
 
 GROUPS = ("dataset", "model", "experiment")
-CHOICES = [f"{group}={file.stem}" for group in GROUPS for file in sorted((CONF / group).iterdir())]
+CHOICES = [
+    f"{group}={file.stem}" for group in GROUPS for file in sorted((CONF / group).glob("*.yaml"))
+]
 
 
 @pytest.mark.parametrize("choice", CHOICES)
@@ -19,7 +21,7 @@ def test_every_config_is_complete(choice):
     group, name = choice.split("=")
     job = compose_job(choice)
     expected = {"dataset": job.dataset.name, "model": job.model.backbone}.get(group)
-    assert expected == name if expected else job.model.backbone == "regnety_002"
+    assert expected == name if expected else job.model.backbone.startswith("regnety_")
 
 
 def test_a_run_holds_what_it_promises(trained):

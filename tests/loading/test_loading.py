@@ -85,11 +85,11 @@ def test_every_frame_gets_its_own_score(tracks, source, monkeypatch, overlap, pa
 
 def test_windows_count_once_whatever_the_batch_size(tracks, source):
     def place_in_window(clips):
-        return torch.arange(8.0).expand(len(clips), 8)[..., None]
+        return torch.arange(1.0, 9).expand(len(clips), 8)[..., None]
 
     for size in (1, 2, 5):
         (found,) = scores(tracks[2:], source, place_in_window, replace(PLAIN, batch_size=size))
-        assert found[:, 0].tolist() == [0, 1, 2, 3, 2, 3, 4, 5, 2, 3, 4, 5, 4, 5, 6, 7]
+        assert (found[:, 0] - 1).tolist() == [0, 1, 2, 3, 2, 3, 4, 5, 2, 3, 4, 5, 4, 5, 6, 7]
 
 
 @pytest.mark.parametrize(

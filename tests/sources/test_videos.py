@@ -1,6 +1,7 @@
 """Every source gives the same frames."""
 
 import threading
+from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -190,3 +191,11 @@ def test_a_card_without_dali_says_what_to_install(monkeypatch, caplog):
     assert "pip install nvidia-dali-cuda1" in caplog.text
     with pytest.raises(SpottingError, match="pip install nvidia-dali"):
         Videos(CPU, DecodeSettings("dali"))
+
+
+def test_dali_never_gets_two_sizes_that_are_coded_alike(tmp_path, monkeypatch):
+    monkeypatch.setattr(dali, "_sizes", defaultdict(set))
+    sizes = [(52, 52), (64, 64), (52, 52), (64, 80), (52, 76)]
+    videos = [numbered.track_of(numbered.video(tmp_path / f"{s}.mp4", 1, s)).footage for s in sizes]
+    taken = [dali.finds_frames_of(video, torch.device("cuda", 0)) for video in videos]
+    assert taken == [True, False, True, True, False]
