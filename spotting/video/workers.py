@@ -9,6 +9,7 @@ import os
 import signal
 import threading
 from concurrent.futures import Executor
+from multiprocessing.util import Finalize
 
 import loky
 
@@ -36,6 +37,8 @@ def worker_pool() -> Executor:
                 initializer=_step_back,
                 env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
             )
+            # A process that multiprocessing started waits for its children before it ends.
+            Finalize(None, _pool.shutdown, kwargs={"kill_workers": True}, exitpriority=100)
         return _pool
 
 

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from spotting import SpottingError, open_video
+from spotting.video import workers
 from spotting.video.container import open_stream
 from spotting.video.excerpt import cut_excerpt
 from spotting.video.file import CAREFUL
@@ -144,3 +146,16 @@ def test_an_excerpt_is_plain_and_holds_its_frames(tmp_path, kind):
 def test_all_threads_share_one_pool_of_workers():
     with ThreadPoolExecutor(1) as thread:
         assert thread.submit(worker_pool).result() is worker_pool()
+
+
+def use_the_pool():
+    workers.IDLE_SECONDS = 3600
+    worker_pool().submit(int).result()
+
+
+def test_a_child_process_does_not_wait_for_idle_workers():
+    child = multiprocessing.get_context("spawn").Process(target=use_the_pool)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
