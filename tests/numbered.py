@@ -37,8 +37,10 @@ def encode(path, pictures, rate=25, codec="libx264", options=B_FRAMES, **extras)
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as output:
         stream = output.add_stream(codec, rate, dict(options))
-        stream.height, stream.width = np.rot90(pictures[0], -turns).shape[:2]
-        stream.pix_fmt = extras.get("pixel_format", "yuv420p")
+        stream.codec_context.height, stream.codec_context.width = np.rot90(
+            pictures[0], -turns
+        ).shape[:2]
+        stream.codec_context.pix_fmt = extras.get("pixel_format", "yuv420p")
         if stamps is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if turns:

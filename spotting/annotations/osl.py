@@ -132,7 +132,9 @@ def _choose_head(
 
 
 def _media(sample: _Sample, place: str) -> tuple[PurePosixPath, float | None]:
-    videos = [(media.path, media.fps) for media in sample.inputs if media.type == "video"]
+    videos = [
+        (media.path, media.fps) for media in sample.inputs if media.type.strip().lower() == "video"
+    ]
     if older := sample.path or sample.path_video or sample.path_features:
         videos.append((older, None))
     if len(videos) != 1 or not relative_path(videos[0][0]).name:

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
 from spotting.errors import SpottingError
+
+# PyAV 18, the last for Python 3.11, would refuse a file for a title that is not UTF-8.
+_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 @contextmanager
@@ -19,11 +23,12 @@ def open_stream(path: Path, threads: int = 1) -> Iterator[tuple[InputContainer, 
         with av.open(
             f"file:{path}",
             container_options={"protocol_whitelist": "file"},
-            metadata_errors="ignore",
+            **_LENIENT,
         ) as container:
             for stream in container.streams.video:
                 if not stream.disposition & Disposition.attached_pic:
-                    stream.codec_context.thread_count, stream.thread_type = threads, "AUTO"
+                    stream.codec_context.thread_count = threads
+                    stream.codec_context.thread_type = "AUTO"
                     yield container, stream
                     return
             raise SpottingError(f"{path} holds no video")

@@ -4,7 +4,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import av
 import msgspec
@@ -75,10 +75,10 @@ def _scan(path: Path) -> Index:
                     needs_recovery |= codec == "h264" and not is_idr(packet, stream)
                 if packet.is_discard:
                     hidden.add(packet.pts)
-        if picture is None or stream.time_base is None:
+        if picture is None or not stream.time_base:
             raise SpottingError(f"{path} holds no picture that can be decoded")
-        tick = stream.time_base
-        period = 1 / (tick * (stream.guessed_rate or 25))
+        tick = _fraction(stream.time_base)
+        period = 1 / (tick * _fraction(stream.guessed_rate or 25))
         # AVI stores the order of decoding only, and FFmpeg makes its timestamps up.
         simple = codec in ONE_PICTURE_PER_PACKET and container.format.name != "avi"
 
@@ -106,6 +106,11 @@ def _index_by_decoding(
         if np.ptp(stamps) > 0:
             return "count", sorted(stamps), tick
     return "count", list(range(len(found))), tick * period
+
+
+def _fraction(ratio: Any) -> Fraction:
+    """From PyAV 19 on, its ratios are a type of its own."""
+    return Fraction(ratio.numerator, ratio.denominator)
 
 
 def _describe(frame: av.VideoFrame, stream: av.VideoStream) -> Picture:

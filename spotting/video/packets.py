@@ -45,7 +45,7 @@ def _from_keyframe(
     container: InputContainer, stream: av.VideoStream, keys: Sequence[int]
 ) -> Iterator[av.Packet]:
     """Containers without an index can land late, so aim earlier until the keyframe turns up."""
-    second = round(1 / (stream.time_base or 1))
+    second = round(1 / float(stream.time_base or 1))
     for aim in chain(keys[:-4:-1], [keys[0] - 10 * second]):
         container.seek(int(aim), stream=stream)
         packets = container.demux(stream)

@@ -24,6 +24,6 @@ def write_video(
         stream = cast(av.VideoStream, output.add_stream(codec, rate, dict(options or {})))
         for number, picture in enumerate(pictures):
             if number == 0:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         output.mux(stream.encode(None))

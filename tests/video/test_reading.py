@@ -159,3 +159,11 @@ def test_a_child_process_does_not_wait_for_idle_workers():
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    path = numbered.video(tmp_path / "a.mp4", 3)
+    data = path.read_bytes()
+    assert b"Lavf" in data
+    path.write_bytes(data.replace(b"Lavf", b"Caf\xe9"))
+    assert numbered.numbers(open_video(path).read([2])) == [2]
