@@ -2,8 +2,10 @@ import logging
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from packaging.version import Version
 
 from spotting.sources import dali
 
@@ -14,6 +16,10 @@ if not torch.cuda.is_available():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not (torch.cuda.is_available() and dali.is_installed()):
         pytest.skip("needs an NVIDIA card with DALI")
+    if item.get_closest_marker("triton") and not torch.cuda.is_available():
+        triton = Version(pytest.importorskip("triton").__version__)
+        if triton < Version("3.8") and Version(np.__version__) >= Version("2.4"):
+            pytest.skip("this Triton's interpreter cannot run a loop under this NumPy")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,11 +1,9 @@
 """The kernels against timm's own modules. Without a GPU they run in Triton's interpreter."""
 
 import copy
-from importlib.metadata import version
 
 import pytest
 import torch
-from packaging.version import Version
 from torch import nn
 
 from spotting.kernels.memo import fixed_weights
@@ -18,12 +16,7 @@ from spotting.kernels import conv, norm, regnet, stem
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
-pytestmark = pytest.mark.skipif(
-    DEVICE == "cpu"
-    and Version(version("triton")) < Version("3.8")
-    and Version(version("numpy")) >= Version("2.4"),
-    reason="this Triton's interpreter cannot run a loop under this NumPy",
-)
+pytestmark = pytest.mark.triton
 
 
 @pytest.fixture(autouse=True)

@@ -39,6 +39,7 @@ def test_gsf_takes_bfloat16_without_autocast_as_the_kernels_pass_it():
     torch.testing.assert_close(rough.float(), module(frames.float()), atol=0.05, rtol=0)
 
 
+@pytest.mark.triton
 def test_the_kernels_run_gsf_as_it_is_and_refuse_a_shifted_skip_path():
     pytest.importorskip("triton")
     from spotting.kernels import regnet
@@ -54,6 +55,7 @@ def test_the_kernels_run_gsf_as_it_is_and_refuse_a_shifted_skip_path():
 
 
 @pytest.mark.slow
+@pytest.mark.triton
 def test_the_whole_fused_backbone_agrees_with_gsf_in_some_stages():
     pytest.importorskip("triton")
     from spotting.kernels import regnet
