@@ -1,19 +1,15 @@
 """Time spotting, and opensportslib beside it if that is installed."""
 
 import argparse
-import json
 import os
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import measure
-
-Results = dict[str, dict[str, object]]
 
 
 def main() -> None:
@@ -27,7 +23,6 @@ def main() -> None:
     given = parser.parse_args()
 
     given.work.mkdir(parents=True, exist_ok=True)
-    results: Results = json.loads(given.output.read_text()) if given.output.exists() else {}
     failed = False
     with tempfile.TemporaryDirectory(dir=given.work) as scratch:
         os.environ["SPOTTING_CACHE"] = scratch
@@ -37,23 +32,12 @@ def main() -> None:
                 print("opensportslib is not installed, so it is left out")
                 continue
             # A process for each side, so that neither holds the other's memory or threads.
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                results["machine"], figures = process.submit(
-                    measure, side, given.keys, bench
-                ).result()
-            for key, figure in figures.items():
-                results.setdefault(key, {"ours": None, "peer": None})[side] = figure
-                failed |= figure is None
-            _add_ratio(results)
-            given.output.parent.mkdir(parents=True, exist_ok=True)
-            given.output.write_text(json.dumps(results, indent=2) + "\n")
+            arguments = side, given.keys, bench, given.output
+            process = get_context("spawn").Process(target=measure, args=arguments)
+            process.start()
+            process.join()
+            failed |= process.exitcode != 0
     sys.exit(failed)
-
-
-def _add_ratio(results: Results) -> None:
-    ours, peer = (results.get("predict_720p_s", {}).get(side) for side in ("ours", "peer"))
-    if ours and peer:
-        results["predict_720p_ratio"] = {"ours": round(peer / ours, 2), "peer": 1}
 
 
 if __name__ == "__main__":

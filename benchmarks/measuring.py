@@ -1,40 +1,56 @@
-"""Running one side's benchmarks."""
+"""Running one side's benchmarks, and keeping each figure as it comes."""
 
+import json
 import os
 import platform
 import sys
 import traceback
 from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 from benchmarks.bench import Bench
 from spotting import TUNING
+from spotting.files import write_json
 from spotting.video.workers import cores
 
 
-def measure(side: str, keys: list[str], bench: Bench) -> tuple[dict, dict[str, float | None]]:
+def measure(side: str, keys: list[str], bench: Bench, output: Path) -> None:
+    """Exits non-zero if any benchmark failed."""
     if side == "peer":  # it runs as it would for its own users
         for name in TUNING:
             del os.environ[name]
     import torch
 
-    measures, figures = import_module(f"benchmarks.{side}").MEASURES, {}
+    measures = import_module(f"benchmarks.{side}").MEASURES
     if side == "ours":
         measures = measures | import_module("benchmarks.extras").MEASURES
+        if unknown := set(keys) - set(measures):
+            sys.exit(f"There is no {', '.join(unknown)}; choose from {', '.join(measures)}")
     card = torch.cuda.get_device_name() if torch.cuda.is_available() else None
-    if side == "ours" and (unknown := set(keys) - set(measures)):
-        sys.exit(f"There is no benchmark {', '.join(unknown)}; choose from {', '.join(measures)}")
     possible = [
         key
         for key in measures
         if ("cpu" in key) != bool(card) and (bench.golf or "golf" not in key)
     ]
+    results = json.loads(output.read_text()) if output.exists() else {}
+    versions = {"python": platform.python_version(), "torch": str(torch.__version__)}
+    results["machine"], failed = {"gpu": card, "cores": cores(), **versions}, False
     for key in filter(measures.__contains__, keys or possible):
         try:
-            figures[key] = float(f"{measures[key](bench):.4g}")
+            figure = float(f"{measures[key](bench):.4g}")
         except Exception:
             traceback.print_exc()
-            figures[key] = None
-        print(f"== {side} {key}: {figures[key]}", flush=True)
+            figure, failed = None, True
+        print(f"== {side} {key}: {figure}", flush=True)
+        record(results, side, key, figure)
+        write_json(output, results, indent=2)
         torch.cuda.empty_cache()
-    versions = {"python": platform.python_version(), "torch": str(torch.__version__)}
-    return {"gpu": card, "cores": cores(), **versions}, figures
+    sys.exit(failed)
+
+
+def record(results: dict[str, Any], side: str, key: str, figure: float | None) -> None:
+    both = results.setdefault(key, {"ours": None, "peer": None})
+    both[side] = figure
+    if key == "predict_720p_s" and all(both.values()):
+        results["predict_720p_ratio"] = {"ours": round(both["peer"] / both["ours"], 1), "peer": 1}
