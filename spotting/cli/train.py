@@ -29,8 +29,8 @@ from spotting.errors import SpottingError, some
 from spotting.files import atomic, write_json
 from spotting.settings import Positive, convert
 from spotting.training.folder import RunFolder
-from spotting.training.recipe import Recipe, is_about_the_machine
-from spotting.training.record import data_digests, describe, flatten
+from spotting.training.recipe import Recipe, is_about_the_machine, learned_settings
+from spotting.training.record import data_digests, describe
 from spotting.training.run import train
 from spotting.training.splits import Splits
 
@@ -164,11 +164,7 @@ def _is_requeued(options: dict[str, Any], folder: RunFolder) -> bool:
     """Whether this very job has run here before: a scheduler starts it again as it was."""
     if not (_in_sweep() or int(os.environ.get("SLURM_RESTART_COUNT", 0))):
         return False
-    then, now = (
-        {key: value for key, value in flatten(each) if not is_about_the_machine(key)}
-        for each in (_saved_options(folder), options)
-    )
-    return then == now
+    return learned_settings(_saved_options(folder)) == learned_settings(options)
 
 
 def _in_sweep() -> bool:

@@ -29,6 +29,11 @@ def is_about_the_machine(key: str) -> bool:
     return key in MACHINE or key.partition(".")[0] in MACHINE
 
 
+def learned_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """By dotted name, the options that a run must keep."""
+    return {key: value for key, value in flatten(options) if not is_about_the_machine(key)}
+
+
 class Recipe(Settings, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=1 << 62)]
     device: str
@@ -47,5 +52,4 @@ class Recipe(Settings, frozen=True):
     logger: WandbSettings | None = None
 
     def what_is_learned(self) -> dict[str, Any]:
-        settings = flatten(json.decode(json.encode(self)))
-        return {key: value for key, value in settings if not is_about_the_machine(key)}
+        return learned_settings(json.decode(json.encode(self)))
