@@ -191,3 +191,13 @@ def test_the_demo_learns_and_finds_the_events_of_a_new_video(tmp_path, device):
     listed = load(tmp_path / "demo/unseen.json")["data"][0]["events"]
     truth = {(event["label"], event["position_ms"] // 40) for event in listed}
     assert len(printed & truth) >= 0.8 * len(printed | truth)
+
+
+@pytest.mark.slow
+def test_a_compiled_backbone_learns_what_a_plain_one_does(trained, options, tmp_path):
+    run("train", [*options, "train.compile=true"])
+    assert "Compiling the backbone" in (tmp_path / "run/train.log").read_text()
+    compiled, plain = (read_checkpoint(f / "last.pt") for f in (tmp_path / "run", trained))
+    assert compiled.weights.keys() == plain.weights.keys()
+    losses = [[row["train_loss"] for row in c.progress["history"]] for c in (compiled, plain)]
+    assert losses[0] == pytest.approx(losses[1], rel=0.01)
