@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 class Event:
     label: str
     at: Fraction | int  # exact seconds, or a frame number where the format counts frames
-    notes: Mapping[str, str] = field(default_factory=dict)
+    notes: Mapping[str, str] = field(default_factory=dict)  # its labels under further heads
+    until: Fraction | int | None = None  # where it ends if it is a span, counted as `at` is
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from spotting.errors import SpottingError, some
 
 PATH_KEY = re.compile(
     r"\+*(checkpoint|input|output|videos|truth|predictions|baseline|resume|start_from"
-    r"|head|run|root|classes|dataset\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
+    r"|head|run|root|classes|(dataset|joint)\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
 )
 NOT_A_PATH = re.compile(r"""null|true|false|True|False|'.*'|".*"|""")
 
