@@ -20,11 +20,13 @@ from spotting.cli.console import log_to_console
 from spotting.errors import SpottingError
 
 COMMANDS = {
+    "check": "list the problems of a data set, and draw its labels",
     "train": "train a spotter, and test its best epoch",
     "infer": "spot events in a video, a folder or a split",
+    "report": "show predictions over their videos, as one HTML page",
     "score": "score predictions against the truth",
     "tune": "choose the suppression on validation predictions",
-    "export": "write annotations or predictions in another format",
+    "export": "write annotations, predictions or a model in another format",
     "import": "convert another project's checkpoint",
 }
 FAULTS = (SpottingError, HydraException, OmegaConfBaseException, OSError)
