@@ -7,6 +7,7 @@ import io
 import json
 import os
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,12 @@ from typing import IO, Any
 import msgspec
 
 from spotting.errors import SpottingError
+
+MIB = 1 << 20
+# Limits on labels and predictions, as docs/data.md states them.
+MOST_BYTES = 1024 * MIB
+MOST_SWELLING = 200  # real files pack to a tenth or a fortieth
+ALWAYS_UNPACKED = 32 * MIB
 
 
 def cache_folder() -> Path:
@@ -57,14 +64,55 @@ def remove_partial_files(folder: Path, name: str = "") -> None:
         partial.unlink(missing_ok=True)
 
 
+def read_bytes(path: Path) -> bytes:
+    """A file of labels or predictions, unpacked if it ends in `.gz`."""
+    try:
+        if path.suffix.lower() == ".gz":
+            packed, size = path.stat().st_size, 0
+            with gzip.open(path) as file:  # measured before it is kept, since its header may lie
+                while piece := file.read(MIB):
+                    size += len(piece)
+                    check_size(path, size, packed)
+            return gzip.decompress(path.read_bytes())
+        check_size(path, path.stat().st_size)
+        with path.open("rb") as stream:  # a pipe has no size until it is read
+            data = bytearray()
+            while piece := stream.read(MIB):
+                data += piece
+                check_size(path, len(data))
+        return bytes(data)
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise SpottingError(f"Cannot read {path}: {cause}") from None
+
+
+def check_size(origin: object, size: int, packed: int | None = None) -> None:
+    """Refuse content of `size` bytes that is past the limits, or that swells past all reason."""
+    if size > MOST_BYTES:
+        raise SpottingError(f"{origin} holds over {MOST_BYTES // MIB} MiB, the limit: split it")
+    if packed is not None and size > max(ALWAYS_UNPACKED, packed * MOST_SWELLING):
+        raise SpottingError(
+            f"{origin} unpacks to over {MOST_SWELLING} times its size, the limit. "
+            "If you trust it, unpack it first."
+        )
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SpottingError(f"{path}, line {line}, is not UTF-8 text: save it as UTF-8") from None
+    if "\0" in text:
+        raise SpottingError(f"{path} is not UTF-8 text: save it as UTF-8")
+    return text
+
+
 def read_json(path: Path) -> Any:
     """The content of a `.json` or `.json.gz` file."""
     try:
-        data = path.read_bytes()
-        return json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
-    except OSError as error:
-        raise SpottingError(f"Cannot read {path}: {error.strerror or error}") from None
-    except (ValueError, EOFError, RecursionError) as error:
+        return json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
         raise SpottingError(f"{path} is not valid JSON: {error}") from None
 
 
