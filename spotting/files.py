@@ -8,20 +8,17 @@ import json
 import os
 import uuid
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
+import yaml
 
 from spotting.errors import SpottingError
-
-MIB = 1 << 20
-# Limits on labels and predictions, as docs/data.md states them.
-MOST_BYTES = 1024 * MIB
-MOST_SWELLING = 200  # real files pack to a tenth or a fortieth
-ALWAYS_UNPACKED = 32 * MIB
+from spotting.limits import MIB, check_json, check_size, check_yaml
 
 
 def cache_folder() -> Path:
@@ -67,34 +64,27 @@ def remove_partial_files(folder: Path, name: str = "") -> None:
 def read_bytes(path: Path) -> bytes:
     """A file of labels or predictions, unpacked if it ends in `.gz`."""
     try:
+        check_size(path, size := path.stat().st_size)
         if path.suffix.lower() == ".gz":
-            packed, size = path.stat().st_size, 0
-            with gzip.open(path) as file:  # measured before it is kept, since its header may lie
-                while piece := file.read(MIB):
-                    size += len(piece)
-                    check_size(path, size, packed)
-            return gzip.decompress(path.read_bytes())
-        check_size(path, path.stat().st_size)
-        with path.open("rb") as stream:  # a pipe has no size until it is read
-            data = bytearray()
-            while piece := stream.read(MIB):
-                data += piece
-                check_size(path, len(data))
-        return bytes(data)
+            with gzip.open(path) as file:
+                for _ in _pieces(file, path, size):  # measured before any of it is kept
+                    pass
+                file.rewind()
+                return file.read()
+        with path.open("rb") as stream:
+            return stream.read() if size else b"".join(_pieces(stream, path))  # a pipe has no size
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise SpottingError(f"Cannot read {path}: {cause}") from None
+    except MemoryError:
+        raise SpottingError(f"There is not enough memory to read {path}") from None
 
 
-def check_size(origin: object, size: int, packed: int | None = None) -> None:
-    """Refuse content of `size` bytes that is past the limits, or that swells past all reason."""
-    if size > MOST_BYTES:
-        raise SpottingError(f"{origin} holds over {MOST_BYTES // MIB} MiB, the limit: split it")
-    if packed is not None and size > max(ALWAYS_UNPACKED, packed * MOST_SWELLING):
-        raise SpottingError(
-            f"{origin} unpacks to over {MOST_SWELLING} times its size, the limit. "
-            "If you trust it, unpack it first."
-        )
+def _pieces(stream: io.BufferedIOBase, path: Path, packed: int | None = None) -> Iterator[bytes]:
+    size = 0
+    while piece := stream.read(MIB):
+        check_size(path, size := size + len(piece), packed)
+        yield piece
 
 
 def read_text(path: Path) -> str:
@@ -110,10 +100,35 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path) -> Any:
     """The content of a `.json` or `.json.gz` file."""
+    return parse_json(read_bytes(path), path)
+
+
+def parse_json(data: bytes, origin: object) -> Any:
     try:
-        return json.loads(read_bytes(path))
+        check_json(data, origin)
+        return json.loads(data, object_pairs_hook=_object)
     except (ValueError, RecursionError) as error:
-        raise SpottingError(f"{path} is not valid JSON: {error}") from None
+        raise SpottingError(f"{origin} is not valid JSON: {error}") from None
+    except MemoryError:
+        raise SpottingError(f"There is not enough memory to read {origin}") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The last value would silently win, and so lose a list of events or a label."""
+    if len(content := dict(pairs)) < len(pairs):
+        key = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        if any(value != content[key] for name, value in pairs if name == key):
+            raise ValueError(f"{key!r} comes twice in the object that begins {str(pairs[0])[:60]}")
+    return content
+
+
+def read_yaml(path: Path) -> Any:
+    """A config that someone else may have written, as plain data."""
+    try:
+        check_yaml(data := read_bytes(path), path)
+        return yaml.safe_load(data)
+    except (yaml.YAMLError, ValueError) as error:
+        raise SpottingError(f"{path} is not plain YAML: {error}") from None
 
 
 def write_json(path: Path, content: Any, *, indent: int = 0) -> None:

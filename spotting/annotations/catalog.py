@@ -2,12 +2,13 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
+from spotting.annotations.faults import fault
 from spotting.errors import SpottingError, some
 from spotting.video import Clock
 
@@ -71,10 +72,22 @@ class Catalog:
                 raise SpottingError(f"A {kind} is listed twice: {some(twice)}")
 
     @classmethod
+    def of(cls, origin: object, classes: Iterable[str], entries: Iterable[Entry]) -> Self:
+        """What `origin` lists, where a name that comes twice is a fault of its own."""
+        listed, named = Counter(classes), dict[str, Entry]()
+        if twice := [name for name, count in listed.items() if count > 1]:
+            fault(SpottingError(f"{origin}: a class is listed twice: {some(twice)}"))
+        for entry in entries:
+            if entry.name in named:
+                fault(SpottingError(f"{origin}: a video is listed twice: {entry.name!r}"))
+            named.setdefault(entry.name, entry)
+        return cls(tuple(listed), tuple(named.values()))
+
+    @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         """Several files as one split. The first sets the order of the classes."""
-        classes = common_classes(parts)
-        return cls(classes, tuple(entry for part in parts for entry in part.entries))
+        entries = [entry for part in parts for entry in part.entries]
+        return cls.of("In the joined files", common_classes(parts), entries)
 
     def with_classes(self, classes: Sequence[str]) -> Self:
         """Number the classes as listed, and leave out the events of any other, saying so."""
@@ -105,8 +118,6 @@ def common_classes(catalogs: Sequence[Catalog]) -> tuple[str, ...]:
     first, *others = [catalog.classes for catalog in catalogs if catalog.classes] or [()]
     for other in others:
         if odd := set(first) ^ set(other):
-            raise SpottingError(
-                f"The annotation files list different classes: not all have {some(sorted(odd))}. "
-                "Set dataset.classes to the ones that you want."
-            )
+            cause = f"The annotation files list different classes: not all have {some(sorted(odd))}"
+            fault(SpottingError(f"{cause}. Set dataset.classes to the ones that you want."))
     return first

@@ -1,29 +1,35 @@
 """E2E-Spot's layout: `class.txt`, and a JSON list of videos for each split."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from spotting.annotations.catalog import Catalog, Entry, Event
-from spotting.annotations.fields import FrameNumber, find_media, relative_path, split_file
-from spotting.errors import SpottingError
+from spotting.annotations.classes import classes_beside, speller
+from spotting.annotations.fields import (
+    FrameNumber,
+    find_media,
+    relative_path,
+    split_file,
+    stated_rate,
+)
+from spotting.annotations.records import records
 from spotting.files import read_json
-from spotting.settings import convert
 
 
-class _Event(Struct):
+class _Event(Struct, gc=False):
     frame: FrameNumber
-    label: str
+    label: str | int
     comment: str | None = None
 
 
 class _Video(Struct):
     video: str | int
-    events: list[_Event] | None = None
+    events: list[Any] | None = None
     fps: float | None = None
-    num_frames: FrameNumber | None = None
+    num_frames: Annotated[int, Meta(ge=0, le=10**8)] | None = None
 
 
 def read_e2e(root: Path, split: str, *, videos: Sequence[str] = ("videos", "frames")) -> Catalog:
@@ -33,28 +39,23 @@ def read_e2e(root: Path, split: str, *, videos: Sequence[str] = ("videos", "fram
 
 
 def parse_e2e(data: Any, file: Path, folders: Sequence[Path]) -> Catalog:
-    entries = tuple(_entry(video, folders) for video in convert(data, list[_Video], file))
-    return Catalog(_read_classes(file.with_name("class.txt")), entries)
+    classes = classes_beside(file)
+    videos, spell = records(data, _Video, f"{file}, video"), speller(classes)
+    return Catalog.of(file, classes, (_entry(video, file, folders, spell) for _, video in videos))
 
 
-def _entry(video: _Video, folders: Sequence[Path]) -> Entry:
+def _entry(
+    video: _Video, file: Path, folders: Sequence[Path], spell: Callable[[str | int], str]
+) -> Entry:
     name = relative_path(str(video.video))
     events = tuple(
-        Event(event.label.strip(), event.frame, {"comment": event.comment} if event.comment else {})
-        for event in video.events or ()
+        Event(spell(event.label), event.frame, {"comment": event.comment} if event.comment else {})
+        for _, event in records(video.events or [], _Event, f"{file}, video {str(name)!r}, event")
     )
     return Entry(
         name=str(name),
         path=find_media(folders, name),
         events=None if video.events is None else events,
-        rate=video.fps if video.fps and video.fps > 0 else None,  # FineDiving has -1
+        rate=stated_rate(video.fps),
         length=video.num_frames,
     )
-
-
-def _read_classes(file: Path) -> tuple[str, ...]:
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines() if file.exists() else []
-    except UnicodeError:
-        raise SpottingError(f"{file} is not UTF-8 text: save it as UTF-8") from None
-    return tuple(line.strip() for line in lines if line.strip())

@@ -1,16 +1,16 @@
 """Files that lie one to a game, in a SoccerNet folder or zip, and the names of games' halves."""
 
-import json
 import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from spotting.annotations.fields import relative_path
 from spotting.errors import SpottingError
-from spotting.files import read_json
+from spotting.files import parse_json, read_json
+from spotting.limits import MOST_MEMBERS, check_size
 
 # As we name a half, as its video file does, and as T-DEED does. `224p` is a whole match.
 HALF = re.compile(r"(.+)/(?:(?:half)?([12])(?:_\d+p)?|\d+p)")
@@ -30,13 +30,14 @@ def game_files(path: Path, name: str) -> Iterator[tuple[str, Path, Any]]:
         return
     try:
         with ZipFile(path) as archive:
-            for member in sorted(archive.namelist()):
-                if (inner := relative_path(member)).match(name):
-                    game = str(inner.parent) if inner.parent != PurePosixPath() else ""
-                    yield game, Path(f"{path}/{inner}"), _parsed(archive, member)
+            for inner, member in _members(archive, path, name):
+                game = str(inner.parent) if inner.parent != PurePosixPath() else ""
+                with archive.open(member) as stream:
+                    data = stream.read(member.file_size + 1)  # no more, whatever it really holds
+                yield game, (file := Path(f"{path}/{inner}")), parse_json(data, file)
     except OSError as error:
         raise SpottingError(f"Cannot read {path}: {error.strerror or error}") from None
-    except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:  # the last, if encrypted
+    except (BadZipFile, zlib.error, EOFError, UnicodeError, RuntimeError) as error:  # or encrypted
         raise SpottingError(f"Cannot unzip {path}: {error}") from None
 
 
@@ -51,8 +52,14 @@ def half_of(video: str) -> tuple[str, int] | None:
     return (match[1], int(match[2] or 1)) if match else None
 
 
-def _parsed(archive: ZipFile, member: str) -> Any:
-    try:
-        return json.loads(archive.read(member))
-    except (ValueError, RecursionError) as error:
-        raise SpottingError(f"{archive.filename}/{member} is not valid JSON: {error}") from None
+def _members(archive: ZipFile, path: Path, name: str) -> list[tuple[PurePosixPath, ZipInfo]]:
+    """Those that match `name`, if together they are within the limits."""
+    if len(archive.infolist()) > MOST_MEMBERS:
+        raise SpottingError(f"{path} holds over {MOST_MEMBERS:,} files, the limit")
+    named = ((relative_path(member.filename), member) for member in archive.infolist())
+    members = sorted((pair for pair in named if pair[0].match(name)), key=lambda pair: str(pair[0]))
+    if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for _, member in members):
+        # zipfile unpacks the other kinds without any bound.
+        raise SpottingError(f"{path} is not packed with the usual Deflate: unpack it first")
+    check_size(path, sum(member.file_size for _, member in members), path.stat().st_size)
+    return members

@@ -8,6 +8,8 @@ from typing import Any
 
 from spotting.annotations.catalog import Catalog, Entry
 from spotting.annotations.e2e import parse_e2e
+from spotting.annotations.events import is_table, read_videos
+from spotting.annotations.fields import MEDIA_FOLDERS
 from spotting.annotations.osl import parse_osl
 from spotting.annotations.soccernet import parse_game
 from spotting.errors import SpottingError
@@ -17,21 +19,27 @@ from spotting.video.opening import VIDEO_SUFFIXES
 
 
 def read_any(path: Path, *, videos: Path | None = None, head: str | None = None) -> Catalog:
-    """A video, a folder of videos, or an annotation file in any JSON format that we read."""
+    """A video, a folder of videos, a table of events, or annotations in any JSON that we read."""
     if not path.exists():
         raise SpottingError(f"There is no file or folder {path}")
+    if is_table(path):
+        return read_videos(path, media_folders(path, videos))
     if path.is_dir() or not path.name.lower().endswith((".json", ".json.gz")):
         return read_files(path)
     return parse_any(read_json(path), path, videos=videos, head=head)
 
 
 def parse_any(data: Any, path: Path, *, videos: Path | None = None, head: str | None) -> Catalog:
-    folders = [videos] if videos else [path.parent / name for name in ("videos", "frames", ".")]
+    folders = media_folders(path, videos)
     if isinstance(data, list):
         return parse_e2e(data, path, folders)
     if isinstance(data, dict) and "annotations" in data:
         return parse_game(data, path)
     return parse_osl(data, path, folders, head)
+
+
+def media_folders(file: Path, videos: Path | None = None) -> list[Path]:
+    return [videos] if videos else [file.parent / name for name in MEDIA_FOLDERS]
 
 
 def read_files(root: Path) -> Catalog:

@@ -1,6 +1,7 @@
 """OpenSportsLab's JSON: the older form with `videos`, and the newer one with `data`."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
@@ -9,6 +10,8 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from spotting.annotations.catalog import Catalog, Entry, Event
+from spotting.annotations.classes import speller, tidy
+from spotting.annotations.faults import fault, skipping_faults
 from spotting.annotations.fields import (
     Milliseconds,
     find_media,
@@ -16,14 +19,16 @@ from spotting.annotations.fields import (
     relative_path,
     seconds_of,
     split_file,
+    stated_rate,
 )
-from spotting.errors import SpottingError, some
+from spotting.annotations.heads import Heads
+from spotting.annotations.records import record, records
+from spotting.errors import SpottingError
 from spotting.files import read_json
-from spotting.settings import convert
 
 
-class _Event(Struct):
-    label: str
+class _Event(Struct, gc=False):
+    label: str | int
     head: str | None = None
     position_ms: Milliseconds | None = None
     position: Milliseconds | None = None
@@ -52,22 +57,22 @@ class _Input(Struct):
 class _Sample(_Extent):
     metadata: _Extent | None = None
     inputs: list[_Input] = field(default_factory=list)
-    events: list[_Event] | None = None
+    events: list[Any] | None = None
     # The older form's names.
     path: str | None = None
     path_video: str | None = None
     path_features: str | None = None
-    annotations: list[_Event] | None = None
+    annotations: list[Any] | None = None
 
 
 class _Head(Struct):
-    labels: list[str]
+    labels: list[str | int]
 
 
 class _File(Struct):
-    labels: list[str] | dict[str, _Head] = field(default_factory=list)
-    data: list[_Sample] | None = None
-    videos: list[_Sample] | None = None
+    labels: list[str | int] | dict[str, _Head] = field(default_factory=list)
+    data: list[Any] | None = None
+    videos: list[Any] | None = None
 
 
 def read_osl(
@@ -79,56 +84,50 @@ def read_osl(
 
 
 def parse_osl(data: Any, file: Path, folders: Sequence[Path], head: str | None) -> Catalog:
-    content = convert(data, _File, file)
-    samples = content.videos if content.data is None else content.data
-    if samples is None:
+    content = record(data, _File, file)
+    listed = content.videos if content.data is None else content.data
+    if listed is None:
         raise SpottingError(f"{file} is not OSL JSON: it has neither `data` nor `videos`")
-    head, classes = _choose_head(content, samples, head, file)
-    one_head = not isinstance(content.labels, dict) or len(content.labels) == 1
+    samples = {f"{file}, video {n}": s for n, s in records(listed, _Sample, f"{file}, video")}
     # Where other videos have events, one without the key is a video in which nothing happens.
-    labelled = any(
-        sample.events is not None or sample.annotations is not None for sample in samples
-    )
-
-    def is_ours(event: _Event) -> bool:
-        return event.head == head if event.head and head else one_head or event.label in classes
-
+    labelled = any(s.events is not None or s.annotations is not None for s in samples.values())
+    samples = {place: s for place, s in samples.items() if _status(s) != "excluded"}
+    declared, flat = _classes(content)
+    spell = speller(flat)
+    events = {
+        place: list(_events(sample, place, spell))
+        for place, sample in samples.items()
+        if labelled and _status(sample) != "unlabeled"
+    }
+    used = {name for found in events.values() for name, _ in found if name}
+    heads = Heads(file, declared, used, head)
     entries: list[Entry] = []
-    for number, sample in enumerate(samples):
-        place = f"{file}, video {number + 1}"
-        extent = sample.metadata or _Extent()
-        status = sample.annotation_status or extent.annotation_status
-        if status == "excluded":
-            continue
-        events = None
-        if labelled and status != "unlabeled":
-            listed = filter(is_ours, sample.events or sample.annotations or ())
-            events = tuple(_event(event, file, place) for event in listed)
-        path, rate = _media(sample, place)
-        name = str(path.with_suffix(""))
-        entry = Entry(name, find_media([*folders, file.parent], path), events, rate=rate)
-        intervals = sample.intervals or extent.intervals
-        entries.extend(_cut(entry, intervals, place) if intervals else [entry])
-    return Catalog(tuple(name.strip() for name in classes), tuple(entries))
+    for place, sample in samples.items():
+        with skipping_faults():
+            ours = heads.events(events.pop(place)) if place in events else None
+            entries.extend(_entries(sample, ours, [*folders, file.parent], place))
+    heads.report()
+    return Catalog.of(file, declared.get(heads.chosen or "", flat), entries)
 
 
-def _choose_head(
-    content: _File, samples: list[_Sample], head: str | None, file: Path
-) -> tuple[str | None, list[str]]:
-    if not isinstance(content.labels, dict):
-        return head, content.labels
-    used = {event.head for sample in samples for event in sample.events or ()}
-    heads = [name for name in content.labels if name in used] or list(content.labels)
-    if head is None and len(heads) > 1:
-        raise SpottingError(
-            f"{file} has several heads: {some(heads)}. Choose one with dataset.reader.head."
-        )
-    head = head or next(iter(heads), None)
-    if head is None:
-        return None, []
-    if head not in content.labels:
-        raise SpottingError(f"{file} has no head {head!r}, only {some(content.labels)}")
-    return head, content.labels[head].labels
+def _classes(content: _File) -> tuple[dict[str, list[str]], list[str]]:
+    """Those of each head, or else the older form's one list."""
+    if isinstance(content.labels, list):
+        return {}, list(map(tidy, content.labels))
+    return {name: list(map(tidy, head.labels)) for name, head in content.labels.items()}, []
+
+
+def _status(sample: _Sample) -> str | None:
+    return sample.annotation_status or (sample.metadata or _Extent()).annotation_status
+
+
+def _entries(
+    sample: _Sample, events: tuple[Event, ...] | None, folders: Sequence[Path], place: str
+) -> list[Entry]:
+    path, rate = _media(sample, place)
+    entry = Entry(str(path.with_suffix("")), find_media(folders, path), events, rate=rate)
+    intervals = sample.intervals or (sample.metadata or _Extent()).intervals
+    return list(_cut(entry, intervals, place)) if intervals else [entry]
 
 
 def _media(sample: _Sample, place: str) -> tuple[PurePosixPath, float | None]:
@@ -140,33 +139,45 @@ def _media(sample: _Sample, place: str) -> tuple[PurePosixPath, float | None]:
     if len(videos) != 1 or not relative_path(videos[0][0]).name:
         raise SpottingError(f"{place}: spotting needs the path of exactly one video")
     path, rate = videos[0]
-    return relative_path(path), rate if rate and rate > 0 else None
+    return relative_path(path), stated_rate(rate)
 
 
-def _event(event: _Event, file: Path, place: str) -> Event:
+def _events(
+    sample: _Sample, place: str, spell: Callable[[str | int], str]
+) -> Iterator[tuple[str | None, Event]]:
+    """Each event, with the head that it names."""
+    for number, event in records(
+        sample.events or sample.annotations or [], _Event, f"{place}, event"
+    ):
+        try:
+            seconds = _seconds(event, place, number)
+        except SpottingError as error:
+            fault(error)
+            continue
+        notes = (("team", event.team), ("visibility", event.visibility))
+        yield event.head, Event(spell(event.label), seconds, {k: v.strip() for k, v in notes if v})
+
+
+def _seconds(event: _Event, place: str, number: int) -> Fraction:
     position = event.position if event.position_ms is None else event.position_ms
     if position is not None:
-        seconds = seconds_of(position)
-    elif event.game_time:
-        _, seconds = parse_game_time(event.game_time, file)
-    else:
-        raise SpottingError(f"{place}: an event {event.label!r} has no position_ms")
-    notes = {"team": event.team, "visibility": event.visibility}
-    return Event(event.label.strip(), seconds, {key: note for key, note in notes.items() if note})
+        return seconds_of(position)
+    if not event.game_time:
+        raise SpottingError(f"{place}, event {number}: {event.label!r} has no position_ms")
+    return parse_game_time(event.game_time, f"{place}, event {number}")[1]
 
 
 def _cut(entry: Entry, intervals: list[_Interval], place: str) -> Iterator[Entry]:
     """Only the intervals were annotated, so each stands as a video of its own."""
     spans = [(seconds_of(span.start_time_ms), seconds_of(span.end_time_ms)) for span in intervals]
-    for event in entry.events or ():
-        if sum(start <= event.at < end for start, end in spans) != 1:
-            raise SpottingError(
-                f"{place}: {event.label!r} at {float(event.at)} s is not in exactly one interval"
-            )
-
-    def within(start: Fraction, end: Fraction) -> tuple[Event, ...] | None:
-        return entry.events and tuple(event for event in entry.events if start <= event.at < end)
-
-    for number, (interval, span) in enumerate(zip(intervals, spans, strict=True), start=1):
+    starts, ends = sorted(start for start, _ in spans), sorted(end for _, end in spans)
+    events = sorted(entry.events or (), key=lambda event: event.at)
+    for event in events:
+        if bisect_right(starts, event.at) - bisect_right(ends, event.at) != 1:
+            cause = f"{event.label!r} at {float(event.at)} s is not in exactly one interval"
+            fault(SpottingError(f"{place}: {cause}"))
+    times = [event.at for event in events]
+    for number, (interval, (start, end)) in enumerate(zip(intervals, spans, strict=True), start=1):
+        within = entry.events and tuple(events[bisect_left(times, start) : bisect_left(times, end)])
         name = f"{entry.name}.interval-{number:02}-{interval.period}"
-        yield replace(entry, name=name, events=within(*span), interval=span)
+        yield replace(entry, name=name, events=within, interval=(start, end))

@@ -9,11 +9,13 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from spotting.annotations.catalog import Catalog, Entry, Event
+from spotting.annotations.classes import tidy
+from spotting.annotations.faults import fault, skipping_faults
 from spotting.annotations.fields import Milliseconds, parse_game_time, seconds_of
 from spotting.annotations.games import game_name
+from spotting.annotations.records import record, records
 from spotting.errors import SpottingError, some
 from spotting.files import read_json
-from spotting.settings import convert
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +23,7 @@ SPLITS = Path(__file__).with_name("soccernet_splits.json")
 RESOLUTIONS = ("224p", "720p")
 
 
-class _Annotation(Struct):
+class _Annotation(Struct, gc=False):
     label: str
     game_time: str = field(name="gameTime")
     position: Milliseconds | None = None
@@ -30,7 +32,7 @@ class _Annotation(Struct):
 
 
 class _Labels(Struct):
-    annotations: list[_Annotation]
+    annotations: list[Any]
     game: str = field(name="UrlLocal", default="")
 
 
@@ -68,14 +70,15 @@ def read_soccernet(
     for game in present:
         file = root / game / f"Labels-{edition}.json"
         withheld = split == "challenge" and not file.exists()
-        labels = None if withheld else convert(read_json(file), _Labels, file)
-        entries.extend(_halves(game, file, labels, resolutions))
+        with skipping_faults():
+            labels = None if withheld else record(read_json(file), _Labels, file)
+            entries.extend(_halves(game, file, labels, resolutions))
     return Catalog((), tuple(entries))
 
 
 def parse_game(data: Any, file: Path, game: str = "", *, both_halves: bool = False) -> Catalog:
     """One game's label file. To be scored, a half needs neither events nor a video."""
-    labels = convert(data, _Labels, file)
+    labels = record(data, _Labels, file)
     game = game or game_name(labels.game, file)
     return Catalog((), tuple(_halves(game, file, labels, RESOLUTIONS, both_halves)))
 
@@ -83,16 +86,7 @@ def parse_game(data: Any, file: Path, game: str = "", *, both_halves: bool = Fal
 def _halves(
     game: str, file: Path, labels: _Labels | None, resolutions: Sequence[str], both: bool = False
 ) -> Iterator[Entry]:
-    events: dict[int, list[Event]] = {}
-    for annotation in labels.annotations if labels else ():
-        half, seconds = parse_game_time(annotation.game_time, file)
-        if half is None:
-            raise SpottingError(f"{file}: gameTime {annotation.game_time!r} names no half")
-        if annotation.position is not None:
-            seconds = seconds_of(annotation.position)
-        notes = {"team": annotation.team, "visibility": annotation.visibility}
-        events.setdefault(half, []).append(Event(annotation.label.strip(), seconds, notes))
-
+    events = _events(labels, file) if labels else {}
     for half in sorted({1, 2, *events}):
         names = [f"{half}_{resolution}.mkv" for resolution in resolutions]
         if half == 1:  # the later ball sets keep the whole match in one file
@@ -101,3 +95,23 @@ def _halves(
         if both or found or half == 1 or half in events:
             path = found[0] if found else file.with_name(names[0])
             yield Entry(f"{game}/{half}", path, tuple(events.get(half, ())) if labels else None)
+
+
+def _events(labels: _Labels, file: Path) -> dict[int, list[Event]]:
+    """Those of each half."""
+    events: dict[int, list[Event]] = {}
+    place = f"{file}, annotation"
+    for number, listed in records(labels.annotations, _Annotation, place):
+        try:
+            half, seconds = parse_game_time(listed.game_time, f"{place} {number}")
+            if not half:
+                raise SpottingError(
+                    f"{place} {number}: gameTime {listed.game_time!r} names no half"
+                )
+        except SpottingError as error:
+            fault(error)
+            continue
+        at = seconds if listed.position is None else seconds_of(listed.position)
+        notes = {"team": listed.team.strip(), "visibility": listed.visibility.strip()}
+        events.setdefault(half, []).append(Event(tidy(listed.label), at, notes))
+    return events

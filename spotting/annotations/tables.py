@@ -22,6 +22,7 @@ from spotting.annotations.fields import relative_path
 from spotting.annotations.times import parse_time
 from spotting.errors import SpottingError, some
 from spotting.files import read_text
+from spotting.limits import MOST_ITEMS
 
 DELIMITERS = ("\t", ";", ",", "|")
 SPACES = " "
@@ -30,6 +31,7 @@ TOP = 50  # the header is among this many rows
 
 WHOLE = re.compile(r"\+?(\d{1,9})(?:[.,]0{1,2})?")
 THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # or else three decimals
+GUARDED = re.compile(r"'[=+@-]")  # as we write text that a spreadsheet would take for a formula
 DECIMALS = re.compile(r"([.,])\d+$")
 
 
@@ -82,7 +84,7 @@ class Row:
             raise self.error(column, "the cell is empty")
         if "\n" in cell:
             raise self.error(column, "the cell runs over several lines: is a quote left open?")
-        return cell
+        return cell[1:] if GUARDED.match(cell) else cell
 
     def path(self, column: str) -> PurePosixPath:
         return relative_path(self.text(column))
@@ -132,6 +134,8 @@ def read_table(
     only the first column can hold any.
     """
     text = read_text(file)
+    if max(text.count("\n"), text.count("\r")) > MOST_ITEMS:
+        raise SpottingError(f"{file} has over {MOST_ITEMS:,} lines, the limit: split it")
     choices = [(need,) if isinstance(need, str) else need for need in required]
     for delimiter in DELIMITERS:
         for line, cells in _top(file, text, delimiter):

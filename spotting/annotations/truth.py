@@ -1,11 +1,15 @@
 """The labels that predictions are scored against, in whatever format they come."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from spotting.annotations.catalog import Catalog, Entry
+from spotting.annotations.csv import SHARES, split_table
+from spotting.annotations.events import SPLITS, is_table, read_events
 from spotting.annotations.games import game_files, holds_games
-from spotting.annotations.loose import parse_any
+from spotting.annotations.loose import media_folders, parse_any
 from spotting.annotations.soccernet import official_games, official_splits, parse_game
 from spotting.errors import SpottingError, some
 from spotting.files import read_json
@@ -14,12 +18,22 @@ log = logging.getLogger(__name__)
 
 
 def read_truth(
-    path: Path, *, head: str | None = None, edition: str | None = None, split: str | None = None
+    path: Path,
+    *,
+    head: str | None = None,
+    edition: str | None = None,
+    split: str | None = None,
+    reader: Mapping[str, Any] | None = None,
 ) -> Catalog:
-    """An annotation file, or the games of a SoccerNet zip or folder: all, or those of `split`."""
+    """An annotation file, or a SoccerNet zip or folder: all of it, or the videos of `split`.
+
+    `reader` has the options with which a data set splits a table by lot.
+    """
+    if is_table(path):
+        return _table(path, split, reader or {})
     if not holds_games(path):
         if split:
-            raise SpottingError(f"split={split} picks games of a zip or folder, not of {path}")
+            raise SpottingError(f"split={split} picks from a table, zip or folder, not from {path}")
         data = read_json(path)
         if isinstance(data, dict) and "annotations" in data:
             return parse_game(data, path, both_halves=True)
@@ -34,9 +48,20 @@ def read_truth(
     games: dict[str, tuple[Entry, ...]] = {}
     for game, file, data in files:
         entries = parse_game(data, file, game, both_halves=True).entries
-        games[entries[0].name.rpartition("/")[0]] = entries
+        if games.setdefault(entries[0].name.rpartition("/")[0], entries) is not entries:
+            raise SpottingError(f"{file} is the second file of labels for its game")
     chosen = _choose(list(games), editions[0], split, path)
     return Catalog((), tuple(entry for game in chosen for entry in games[game]))
+
+
+def _table(file: Path, split: str | None, reader: Mapping[str, Any]) -> Catalog:
+    table = read_events(file, media_folders(file))
+    if not split:
+        return table.catalog
+    if not (name := SPLITS.get(split)):
+        raise SpottingError(f"split={split} is none of train, val and test")
+    options = reader.get("shares", SHARES), reader.get("seed", 0)
+    return split_table(table, ["train", "val", "test"], *options)[name]
 
 
 def _edition(file: Path) -> str:

@@ -1,7 +1,8 @@
 """A data set's config, turned into catalogs."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,13 @@ from hydra.utils import get_method
 
 from spotting.annotations import Catalog
 from spotting.annotations.catalog import common_classes
+from spotting.annotations.classes import tidy
+from spotting.annotations.faults import fault
+from spotting.annotations.fields import Part
 from spotting.errors import SpottingError, some
 from spotting.sampling.framing import Framing
 from spotting.sampling.timeline import Sampling
 from spotting.settings import Positive, Rate, Settings, convert
-
-
-class Part(Settings, frozen=True):
-    """One file of a split that has its own folder of videos."""
-
-    file: str
-    videos: str
 
 
 class Dataset(Settings, frozen=True):
@@ -46,35 +43,55 @@ class Dataset(Settings, frozen=True):
             raise SpottingError("dataset.width needs dataset.height too")
         return Framing(self.height, self.width, self.crop)
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.root).expanduser().absolute()
+
     def read(self, names: Iterable[str]) -> dict[str, Catalog]:
         """The splits of these names that are set, all with one list of classes."""
-        splits = {name: self._parts(name) for name in names if self.splits.get(name)}
-        classes = self.classes or shared_classes(
-            [part for parts in splits.values() for part in parts]
-        )
+        names = [name for name in names if self.splits.get(name)]
+        splits = self.parts(names)
+        classes = self.classes_of(splits)
         return {
-            name: Catalog.merge([part.with_classes(classes) for part in parts])
-            for name, parts in splits.items()
+            name: Catalog.merge([part.with_classes(classes) for part in splits[name]])
+            for name in names
+            if splits[name]
         }
 
-    def _parts(self, name: str) -> list[Catalog]:
-        listed, root = self.splits[name], Path(self.root).expanduser().absolute()
+    def parts(self, names: Iterable[str]) -> dict[str, list[Catalog]]:
+        """Each file of these splits as it stands. A reader that takes `splits` gives them all."""
         reader, options = self._reader()
+        listed = {name: _listed(files) for name, files in self.splits.items() if files}
+        if "splits" in inspect.signature(reader).parameters:
+            with self._advising():
+                return reader(self.folder, listed, **options)
+            return {name: [] for name in listed}
+        splits: dict[str, list[Catalog]] = {name: [] for name in names if name in listed}
+        for name, catalogs in splits.items():
+            for part in listed[name]:
+                own = {"videos": [part.videos]} if part.videos else {}
+                with self._advising(name):
+                    catalogs.append(reader(self.folder, part.file, **options | own))
+        return splits
+
+    def classes_of(self, splits: Mapping[str, list[Catalog]]) -> tuple[str, ...]:
+        if self.classes:
+            return tuple(map(tidy, self.classes))
+        return shared_classes([part for parts in splits.values() for part in parts])
+
+    @contextmanager
+    def _advising(self, split: str = "train") -> Iterator[None]:
         try:
-            return [
-                reader(root, part, **options)
-                if isinstance(part, str)
-                else reader(root, part.file, **options | {"videos": [part.videos]})
-                for part in ([listed] if isinstance(listed, str) else listed or [])
-            ]
+            yield
         except SpottingError as error:
-            if root.is_dir() and any(root.iterdir()):
-                advice = "" if name == "train" else f"\n(dataset.splits.{name} names that split.)"
-                raise SpottingError(f"{error}{advice}") from None
-            raise SpottingError(
-                f"There is no data for dataset={self.name} in {root}\n{self.help.strip()}\n"
-                f"Then pass dataset.root=DIR, or put it in $SPOTTING_DATA/{self.name}."
-            ) from None
+            if not (self.folder.is_dir() and any(self.folder.iterdir())):
+                raise SpottingError(
+                    f"There is no data for dataset={self.name} in {self.folder}\n"
+                    f"{self.help.strip()}\n"
+                    f"Then pass dataset.root=DIR, or put it in $SPOTTING_DATA/{self.name}."
+                ) from None
+            advice = "" if split == "train" else f"\n(dataset.splits.{split} names that split.)"
+            fault(SpottingError(f"{error}{advice}"))
 
     def _reader(self) -> tuple[Any, dict[str, Any]]:
         options = dict(self.reader)
@@ -91,6 +108,11 @@ class Dataset(Settings, frozen=True):
             if (kind := known[key].annotation) is not inspect.Parameter.empty:
                 options[key] = convert(value, kind, f"dataset.reader.{key}")
         return reader, options
+
+
+def _listed(files: str | list[str | Part]) -> list[Part]:
+    listed = [files] if isinstance(files, str) else files
+    return [Part(part) if isinstance(part, str) else part for part in listed]
 
 
 def shared_classes(catalogs: list[Catalog]) -> tuple[str, ...]:

@@ -5,10 +5,9 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
+from spotting.annotations.classes import tidy
 from spotting.errors import SpottingError, some
-from spotting.files import read_json
+from spotting.files import read_json, read_yaml
 from spotting.settings import Rate, convert
 
 NEARLY_WHOLE = 0.0011  # opensportslib takes 29.97 for 30 when it chooses a stride
@@ -52,10 +51,7 @@ def _from_json(file: Path) -> Record:
 
 def _from_yaml(file: Path) -> Record:
     """opensportslib's, whether DATA is flat or nested."""
-    try:
-        config = yaml.safe_load(file.read_bytes())
-    except yaml.YAMLError as error:
-        raise SpottingError(f"{file} is not plain YAML: {error}") from None
+    config = read_yaml(file)
 
     def data(flat: str, nested: str) -> Any:
         return _lookup(config, f"DATA.{flat}") or _lookup(config, f"DATA.{nested}")
@@ -79,7 +75,7 @@ def _from_yaml(file: Path) -> Record:
     return Record(
         file,
         facts,
-        classes=tuple(map(str, classes)) if isinstance(classes, list) else None,
+        classes=tuple(map(tidy, classes)) if isinstance(classes, list) else None,
         used_dali=bool(_lookup(config, "dali")) or "dali" in str(loaders).lower(),
     )
 

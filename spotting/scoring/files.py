@@ -1,5 +1,6 @@
 """Reading predictions, ours or a peer's: E2E-Spot's form, OSL JSON, and SoccerNet's results."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,20 +8,28 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from spotting.annotations.fields import FrameNumber, Milliseconds, relative_path
+from spotting.annotations.classes import tidy
+from spotting.annotations.fields import (
+    FrameNumber,
+    Milliseconds,
+    relative_path,
+    stated_rate,
+    video_stem,
+)
 from spotting.annotations.games import game_files, game_name, holds_games
+from spotting.annotations.records import record, records
 from spotting.errors import SpottingError
 from spotting.files import read_json
+from spotting.limits import MOST_FRAMES
 from spotting.sampling.record import TimelineRecord
 from spotting.scoring.listing import SIDES, Listing
-from spotting.settings import Positive, Share, convert
-from spotting.video.opening import VIDEO_SUFFIXES
+from spotting.settings import Share
 
 RESULTS = "results_spotting.json"
 
 
 class _Event(Struct, gc=False):
-    label: str
+    label: str | int
     frame: FrameNumber | None = None
     score: Share | None = None
     team: str | None = None
@@ -38,7 +47,7 @@ class _Event(Struct, gc=False):
 
 class _Video(Struct):
     video: str | int
-    events: list[_Event]
+    events: list[Any]
     fps: float | None = None
     sampling: TimelineRecord | None = None
 
@@ -50,24 +59,24 @@ class _Input(Struct):
 
 class _Sample(Struct):
     inputs: Annotated[list[_Input], Meta(min_length=1)]
-    events: list[_Event] = field(default_factory=list)
+    events: list[Any] = field(default_factory=list)
 
 
 class _Osl(Struct):
-    data: list[_Sample]
+    data: list[Any]
 
 
 class _Result(Struct, gc=False):
     label: str
     position: Milliseconds
-    half: Positive
+    half: Annotated[int, Meta(gt=0, lt=1000)]
     # The official scorer takes any number: it ignores negative ones.
     score: Annotated[float, Meta(ge=-1e30, le=1e30)] = field(name="confidence")
     team: str | None = None
 
 
 class _Game(Struct):
-    predictions: list[_Result]
+    predictions: list[Any]
     game: str = field(name="UrlLocal", default="")
 
 
@@ -76,43 +85,58 @@ def read_predictions(path: Path) -> list[Listing]:
     if (path / "predictions.json").is_file():
         path /= "predictions.json"
     if holds_games(path):
-        games = list(game_files(path, RESULTS))
-        if not games:
+        games = game_files(path, RESULTS)
+        if not (halves := [h for game, file, data in games for h in _halves(game, data, file)]):
             raise SpottingError(f"{path} holds neither predictions.json nor any {RESULTS}")
-        return [half for game, file, data in games for half in _halves(game, data, file)]
+        return halves
     data = read_json(path)
     if isinstance(data, dict) and "predictions" in data:
         return list(_halves("", data, path))
     if isinstance(data, dict):
-        samples = convert(data, _Osl, path).data
-        videos = [_Video(_stem(s.inputs[0].path), s.events, s.inputs[0].fps) for s in samples]
+        samples = records(record(data, _Osl, path).data, _Sample, f"{path}, video")
+        videos = [
+            _Video(video_stem(s.inputs[0].path), s.events, s.inputs[0].fps) for _, s in samples
+        ]
     else:
-        videos = convert(data, list[_Video], path)
+        videos = [video for _, video in records(data, _Video, f"{path}, video")]
+    if sum(_frames(video.sampling) for video in videos if video.sampling) > MOST_FRAMES:
+        raise SpottingError(f"The videos of {path} have over {MOST_FRAMES:,} frames, the limit")
     return [_listing(video, path) for video in videos]
 
 
+def _frames(sampling: TimelineRecord) -> float:
+    """How many a few numbers stand for: those of the video, or those picked from it by time."""
+    ticks = sum(each * count for each, count in sampling.durations)
+    numerator, denominator = sampling.tick or (1, 1)
+    if max(ticks, numerator, denominator, sampling.stride) >= 2**62:
+        return math.inf
+    picked = ticks * numerator / denominator * (sampling.by_time or 0)
+    return max(picked, sum(count for _, count in sampling.durations))
+
+
 def _listing(video: _Video, file: Path) -> Listing:
-    name, events = str(relative_path(str(video.video))), video.events
+    name = str(relative_path(str(video.video)))
+    events = [e for _, e in records(video.events, _Event, f"{file}, video {name!r}, event")]
     frames, times = [event.frame for event in events], [event.position for event in events]
     timeline = video.sampling.timeline() if video.sampling else None
     if None in frames and (timeline or None in times):
         raise SpottingError(f"{file}: not every event of {name!r} has a `frame`")
-    stated = video.fps if video.fps and video.fps > 0 else None
     return Listing(
         name,
         *_columns(events),
         frames=None if None in frames else np.array(frames, np.int64),
         milliseconds=None if None in times else np.array(times, np.int64),
-        rate=timeline.rate if timeline else stated,
+        rate=timeline.rate if timeline else stated_rate(video.fps),
         timeline=timeline,
     )
 
 
 def _halves(game: str, data: Any, file: Path) -> Iterator[Listing]:
-    content = convert(data, _Game, file)
+    content = record(data, _Game, file)
+    listed = [r for _, r in records(content.predictions, _Result, f"{file}, prediction")]
     game = game or game_name(content.game, file)
-    for half in sorted({1, 2, *(result.half for result in content.predictions)}):
-        results = [result for result in content.predictions if result.half == half]
+    for half in sorted({1, 2, *(result.half for result in listed)}):
+        results = [result for result in listed if result.half == half]
         times = np.array([result.position for result in results], np.int64)
         yield Listing(f"{game}/{half}", *_columns(results), milliseconds=times)
 
@@ -120,12 +144,9 @@ def _halves(game: str, data: Any, file: Path) -> Iterator[Listing]:
 def _columns(events: Sequence[_Event | _Result]) -> tuple[tuple[str, ...], Any, Any, Any]:
     """The classes that occur, and each event's label, score and side."""
     numbers: dict[str, int] = {}
-    labels = [numbers.setdefault(event.label, len(numbers)) for event in events]
+    written = dict.fromkeys(event.label for event in events)
+    number_of = {label: numbers.setdefault(tidy(label), len(numbers)) for label in written}
+    labels = [number_of[event.label] for event in events]
     sides = [SIDES.index(event.team) if event.team in SIDES else -1 for event in events]
     scores = np.array([event.score for event in events], np.float64)
     return tuple(numbers), np.array(labels, np.int64), scores, np.array(sides, np.int64)
-
-
-def _stem(path: str) -> str:
-    """A path may come without its ending, and a name may hold dots."""
-    return path.rpartition(".")[0] if path.lower().endswith(VIDEO_SUFFIXES) else path
