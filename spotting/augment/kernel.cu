@@ -4,6 +4,8 @@ struct Layer {  // kernel.py lays out the same fields
   const unsigned char* frames;
   int count, height, width, first, top, left, flip;
   float blur, hue, saturation, brightness, contrast, weight;
+  int warped;
+  float warp[2][3];
 };
 
 constexpr int MOST_LAYERS = 2;
@@ -13,7 +15,7 @@ enum Format { FLOAT32, FLOAT16, BFLOAT16 };
 struct Shown {
   Layer layer;
   const unsigned char* frame;  // null on padding
-  float taps[5];
+  float taps[7];  // of the blur, with a 0 at either end
   float grey;
 };
 
@@ -46,21 +48,51 @@ __device__ void add_pixel(float3& sum, const unsigned char* pixel, float weight)
   sum.z += weight * __ldg(pixel + 2);
 }
 
+// The weight of the i-th pixel from a place that lies `part` of the way to the next.
+template <int REACH>
+__device__ float tap(const Shown& shown, int i, float part) {
+  if (REACH == 0) return i ? part : 1 - part;
+  return (1 - part) * shown.taps[i + 3] + part * shown.taps[i + 2];
+}
+
+// The frame, blurred as far as REACH, at a pixel or BETWEEN it and the next ones.
+template <int REACH, bool BETWEEN>
+__device__ float3 gather(const Shown& shown, int y, int x, float down, float along) {
+  const Layer& layer = shown.layer;
+  float3 c = make_float3(0, 0, 0);
+  for (int i = -REACH; i <= REACH + BETWEEN; i++) {
+    int line = min(max(y + i, 0), layer.height - 1) * layer.width;
+    float weight = (BETWEEN ? tap<REACH>(shown, i, down) : shown.taps[i + 3]) * (1.f / 255);
+    for (int j = -REACH; j <= REACH + BETWEEN; j++) {
+      int at = line + min(max(x + j, 0), layer.width - 1);
+      float across = BETWEEN ? tap<REACH>(shown, j, along) : shown.taps[j + 3];
+      add_pixel(c, shown.frame + 3 * at, weight * across);
+    }
+  }
+  return c;
+}
+
+__device__ float3 warped(const Shown& shown, int y, int x) {
+  const Layer& layer = shown.layer;
+  const float(*warp)[3] = layer.warp;
+  float row = fminf(fmaxf(warp[0][0] * y + warp[0][1] * x + warp[0][2], 0), layer.height - 1);
+  float column = fminf(fmaxf(warp[1][0] * y + warp[1][1] * x + warp[1][2], 0), layer.width - 1);
+  y = row, x = column;
+  return layer.blur > 0 ? gather<2, true>(shown, y, x, row - y, column - x)
+                        : gather<0, true>(shown, y, x, row - y, column - x);
+}
+
 // The colour at a place on the canvas, before contrast. False where the frame does not reach.
 __device__ bool colour_at(const Shown& shown, int row, int column, int canvas_width, float3& c) {
   const Layer& layer = shown.layer;
   int y = layer.top + row, x = layer.left + (layer.flip ? canvas_width - 1 - column : column);
   if (y < 0 || y >= layer.height || x < 0 || x >= layer.width) return false;
-  c = make_float3(0, 0, 0);
-  if (layer.blur > 0) {
-    for (int i = 0; i < 5; i++) {
-      int line = min(max(y + i - 2, 0), layer.height - 1) * layer.width;
-      for (int j = 0; j < 5; j++) {
-        int at = line + min(max(x + j - 2, 0), layer.width - 1);
-        add_pixel(c, shown.frame + 3 * at, shown.taps[i] * shown.taps[j] * (1.f / 255));
-      }
-    }
+  if (layer.warped) {
+    c = warped(shown, y, x);
+  } else if (layer.blur > 0) {
+    c = gather<2, false>(shown, y, x, 0, 0);
   } else {
+    c = make_float3(0, 0, 0);
     add_pixel(c, shown.frame + 3 * (y * layer.width + x), 1.f / 255);
   }
   if (layer.hue != 0) c = turn_hue(c, layer.hue);
@@ -115,8 +147,9 @@ extern "C" __global__ void __launch_bounds__(512) render(
     bool there = frame >= 0 && frame < layer.count;
     shown.frame = there ? layer.frames + frame * layer.height * layer.width * 3 : nullptr;
     float total = 0, variance = fmaxf(layer.blur * layer.blur, 1e-9f);
-    for (int i = -2; i <= 2; i++) total += shown.taps[i + 2] = expf(-0.5f * i * i / variance);
-    for (int i = 0; i < 5; i++) shown.taps[i] /= total;
+    for (int i = -2; i <= 2; i++) total += shown.taps[i + 3] = expf(-0.5f * i * i / variance);
+    for (int i = 1; i <= 5; i++) shown.taps[i] /= total;
+    shown.taps[0] = shown.taps[6] = 0;
   }
   __syncthreads();
   for (int i = 0; i < depth; i++) {

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from spotting.augment.layers import Layers, Normalize
 from spotting.devices import cuda_major
+from spotting.video import Size
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,8 @@ FORMATS = (torch.float32, torch.float16, torch.bfloat16)
 LAYER = np.dtype(
     [("frames", "u8")]
     + [(name, "i4") for name in ("count", "height", "width", "first", "top", "left", "flip")]
-    + [(name, "f4") for name in ("blur", "hue", "saturation", "brightness", "contrast", "weight")],
+    + [(name, "f4") for name in ("blur", "hue", "saturation", "brightness", "contrast", "weight")]
+    + [("warped", "i4"), ("warp", "f4", (2, 3))],
     align=True,
 )
 
@@ -41,18 +43,20 @@ def compiled() -> Any | None:
 def render_into(output: Tensor, samples: Layers, normalize: Normalize) -> None:
     import cupy
 
+    _, length, height, width, _ = output.shape
     depth = max(map(len, samples))
     assert depth <= MOST_LAYERS and output.is_contiguous()
     table = np.zeros((len(samples), depth), LAYER)
     for row, layers in zip(table, samples, strict=True):
         for column, (frames, first, look, weight) in enumerate(layers):
             assert frames.is_contiguous() and frames.device == output.device
-            row[column] = (frames.data_ptr(), *frames.shape[:3], first, *look, weight)
+            warp = look.warp(Size(height, width))
+            shown = *look[:8], weight, *((False, 0) if warp is None else (True, warp))
+            row[column] = (frames.data_ptr(), *frames.shape[:3], first, *shown)
     on_card = (
         torch.from_numpy(table.view(np.uint8)).pin_memory().to(output.device, non_blocking=True)
     )
 
-    _, length, height, width, _ = output.shape
     arguments = (
         np.uint64(on_card.data_ptr()),
         np.int32(depth),

@@ -1,12 +1,16 @@
 """The parameters of augmentation: drawn here, once for each clip, and applied elsewhere."""
 
+import math
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spotting.settings import Amount, Settings, Share
 from spotting.video import Size
+
+Warp = NDArray[np.float64]  # [2, 3], for (row, column, 1)
 
 
 class Look(NamedTuple):
@@ -20,6 +24,22 @@ class Look(NamedTuple):
     saturation: float = 1.0
     brightness: float = 1.0
     contrast: float = 1.0
+    upend: bool = False
+    angle: float = 0.0  # in degrees, anticlockwise before the flip
+    zoom: float = 1.0
+    pan: tuple[float, float] = (0.0, 0.0)  # down and right, as shares of the canvas
+
+    def warp(self, canvas: Size) -> Warp | None:
+        """From a pixel of the crop to the place that it shows instead, both counted in the frame.
+
+        The crop's middle is the pivot. Past the frame, its edge repeats.
+        """
+        if (self.upend, self.angle, self.zoom, self.pan) == (False, 0, 1, (0, 0)):
+            return None
+        cos, sin = (part(math.radians(self.angle)) / self.zoom for part in (math.cos, math.sin))
+        matrix = np.array([[cos, sin], [-sin, cos]]) * (-1 if self.upend else 1, 1)
+        middle = (self.top, self.left) + (np.array(canvas) - 1) / 2
+        return np.c_[matrix, middle + np.multiply(self.pan, canvas) - matrix @ middle]
 
 
 class Jitter(Settings, frozen=True):
@@ -41,12 +61,21 @@ class Jitter(Settings, frozen=True):
 class Augment(Settings, frozen=True):
     random_crop: bool
     flip: Share
+    upend: Share
+    quarter_turn: Share
+    rotation: Jitter
+    zoom: Jitter
+    pan: Jitter
     blur: Jitter
     hue: Jitter
     saturation: Jitter
     brightness: Jitter
     contrast: Jitter
     mixup: Amount  # both parameters of the Beta distribution; 0 for none
+
+    def __post_init__(self) -> None:
+        if self.zoom.low <= 0:
+            raise ValueError("Expected a zoom above 0")
 
     def draw(self, random: np.random.Generator, size: Size, canvas: Size) -> Look:
         place = random.random(2)
@@ -64,7 +93,14 @@ class Augment(Settings, frozen=True):
             saturation=self.saturation.draw(random, look.saturation),
             brightness=self.brightness.draw(random, look.brightness),
             contrast=self.contrast.draw(random, look.contrast),
+            upend=random.random() < self.upend,
+            angle=self.rotation.draw(random, look.angle) + 90 * self._quarters(random),
+            zoom=self.zoom.draw(random, look.zoom),
+            pan=(self.pan.draw(random, 0), self.pan.draw(random, 0)),
         )
+
+    def _quarters(self, random: np.random.Generator) -> int:
+        return int(random.integers(1, 4)) * (random.random() < self.quarter_turn)
 
 
 def centred(size: Size, canvas: Size) -> Look:

@@ -1,11 +1,13 @@
 """Rendering in plain torch: the CPU's path, and what the kernel is tested against."""
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import grid_sample, pad
 
 from spotting.augment.layers import Layer, Layers, Normalize
-from spotting.augment.looks import Look
+from spotting.augment.looks import Look, Warp
+from spotting.video import Size
 
 LUMA = (0.299, 0.587, 0.114)
 
@@ -17,7 +19,9 @@ def render_into(output: Tensor, samples: Layers, normalize: Normalize) -> None:
         total = torch.zeros_like(sample, dtype=torch.float32)
         for layer in layers:
             seen, placed = _overlap(layer, *sample.shape[1:3])
-            pixels = (_coloured(_cropped(layer, seen), layer.look) - mean) * (layer.weight / std)
+            warp = layer.look.warp(Size(*sample.shape[1:3]))
+            pixels = _cropped(layer, seen) if warp is None else _warped(layer, seen, warp)
+            pixels = (_coloured(pixels, layer.look) - mean) * (layer.weight / std)
             steps = slice(layer.first, layer.first + len(layer.frames))
             total[steps, *placed] += pixels.flip(2) if layer.look.flip else pixels
         sample.copy_(total)
@@ -44,6 +48,15 @@ def _cropped(layer: Layer, seen: list[slice]) -> Tensor:
         for tap, neighbours in zip(taps[1:], shifted[1:], strict=True):
             pixels.add_(neighbours, alpha=tap)
     return pixels[:, *seen]
+
+
+def _warped(layer: Layer, seen: list[slice], warp: Warp) -> Tensor:
+    whole = _cropped(layer, [slice(None)] * 2).permute(0, 3, 1, 2)
+    rows, columns = np.mgrid[*seen]
+    places = np.dstack([rows, columns, np.ones_like(rows)]) @ warp.T
+    grid = whole.new_tensor((2 * places + 1) / whole.shape[2:] - 1).flip(-1)
+    shown = grid_sample(whole, grid.expand(len(whole), -1, -1, -1), "bilinear", "border", False)
+    return shown.permute(0, 2, 3, 1)
 
 
 def _coloured(pixels: Tensor, look: Look) -> Tensor:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2 import functional as vision
 
 from spotting.augment import kernel, reference
@@ -12,7 +13,9 @@ from tests import recipes
 
 AS_IS = Normalize((0, 0, 0), (1, 1, 1))
 IMAGENET = Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+BILINEAR = InterpolationMode.BILINEAR
 SIZE = Size(20, 30)
+WARPS = [f"augment.{key}=0.2" for key in ("upend", "quarter_turn", "rotation.p", "zoom.p", "pan.p")]
 
 
 def noise(count=3, size=SIZE, seed=0):
@@ -36,6 +39,14 @@ def rendered(*layers, canvas=SIZE, length=3, normalize=AS_IS):
         (Look(brightness=1.2), lambda x: vision.adjust_brightness(x, 1.2)),
         (Look(contrast=0.7), lambda x: vision.adjust_contrast(x, 0.7)),
         (Look(blur=1.3), lambda x: vision.gaussian_blur(x, [5, 5], [1.3, 1.3])),
+        (Look(upend=True), vision.vertical_flip),
+        (Look(pan=(0.1, -2 / 30)), lambda x: x.roll((-2, 2), (2, 3))),
+        (Look(angle=6), lambda x: vision.rotate(x, 6, BILINEAR)),
+        (Look(zoom=1.3), lambda x: vision.affine(x, 0, [0, 0], 1.3, [0, 0], BILINEAR)),
+        (
+            Look(angle=180, blur=1.3),
+            lambda x: vision.gaussian_blur(x, [5, 5], [1.3, 1.3]).flip(2, 3),
+        ),
     ],
 )
 def test_each_transform_is_torchvisions(look, expected):
@@ -51,6 +62,21 @@ def test_crop_normalisation_and_mixup():
     mixed = (0.25 * a[:, 2:12, 5:15] + 0.75 * b[:, :10, 1:11].flip(2)) / 255
     expected = (mixed - torch.tensor(IMAGENET.mean)) / torch.tensor(IMAGENET.std)
     torch.testing.assert_close(rendered(*layers, canvas=Size(10, 10), normalize=IMAGENET), expected)
+
+
+def test_a_quarter_turn_pivots_on_the_middle_of_the_crop():
+    frames = noise()
+    turned = rendered(Layer(frames, 0, Look(2, 5, angle=90)), canvas=Size(10, 10))
+    torch.testing.assert_close(turned, frames[:, 2:12, 5:15].rot90(1, (1, 2)) / 255)
+
+
+def test_warps_are_drawn_only_on_request():
+    random, asked = np.random.default_rng(0), recipes.default(*WARPS).augment
+    assert recipes.default().augment.draw(random, SIZE, SIZE).warp(SIZE) is None
+    looks = [asked.draw(random, SIZE, SIZE) for _ in range(400)]
+    assert {round(look.angle / 90) for look in looks} == {0, 1, 2, 3}
+    for name, plain in (("upend", False), ("zoom", 1), ("angle", 0), ("pan", (0, 0))):
+        assert 0.1 < np.mean([getattr(look, name) != plain for look in looks]) < 0.5
 
 
 def test_padding_in_time_and_space_is_zero():
@@ -95,7 +121,11 @@ def test_the_kernel_agrees_with_the_reference(dtype, tolerance):
     odds = [
         f"augment.{name}.p=0.5" for name in ("blur", "hue", "saturation", "brightness", "contrast")
     ]
-    augment, random, canvas = recipes.default(*odds).augment, np.random.default_rng(0), Size(41, 53)
+    augment, random, canvas = (
+        recipes.default(*odds, *WARPS).augment,
+        np.random.default_rng(0),
+        Size(41, 53),
+    )
 
     def layer():
         size, count = Size(*random.integers(30, 70, 2).tolist()), int(random.integers(1, 5))
