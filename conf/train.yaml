@@ -8,6 +8,7 @@ defaults:
   - model/head: gru # a group of its own, so that one head's options never reach another
   - _self_
   - dataset: demo
+  - dataset@joint: null
   - optional recipe: ${dataset}
   - model: null
   - experiment: null
@@ -18,6 +19,7 @@ seed: 0
 devices: 1
 resume: null # a run folder to go on with
 start_from: null # a run or checkpoint whose weights to begin with
+joint: null # a second data set to train on, chosen by dataset@joint=NAME
 freeze: [] # parts of the model, such as [backbone.stem, backbone.s1]
 
 train:
@@ -47,6 +49,11 @@ clips:
 augment:
   random_crop: true
   flip: 0.5
+  upend: 0 # the chance of a flip from top to bottom
+  quarter_turn: 0 # the chance of a turn by one, two or three quarters
+  rotation: {p: 0, low: -10, high: 10} # in degrees
+  zoom: {p: 0, low: 0.8, high: 1.25}
+  pan: {p: 0, low: -0.1, high: 0.1} # along each side, as a share of it
   blur: {p: 0.25, low: 0.1, high: 2.0}
   hue: {p: 0.25, low: -0.2, high: 0.2}
   saturation: {p: 0.25, low: 0.7, high: 1.2}
@@ -64,6 +71,7 @@ windows:
 source:
   store: true
   quality: 90 # of the store's JPEGs
+  resident_gib: null # a store this small stays on the device, decoded; by default 1/20 of a GPU
 
 hydra:
   callbacks:

@@ -13,6 +13,7 @@ from spotting.errors import SpottingError
 from spotting.files import atomic
 from spotting.loading.windows import Windows
 from spotting.models import ModelSettings
+from spotting.sampling.columns import Columns
 from spotting.sampling.framing import Framing
 from spotting.sampling.timeline import Sampling
 from spotting.scoring.prediction import Decision
@@ -31,6 +32,13 @@ class Card(Settings, frozen=True):
     windows: Windows
     decision: Decision
     offset: int = 0  # steps by which imported weights fire early
+    joint: tuple[str, ...] = ()  # the classes of a second data set, which only training uses
+    heads: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
+    mirror: dict[str, str] = msgspec.field(default_factory=dict)
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.classes, self.joint, self.heads, self.mirror)
 
 
 class Checkpoint(NamedTuple):

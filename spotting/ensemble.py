@@ -1,6 +1,6 @@
 """Several spotters as one, by the mean of their scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from spotting.annotations import Catalog
 from spotting.errors import SpottingError, some
 from spotting.sampling.tracks import Track
-from spotting.scoring.prediction import Prediction
+from spotting.scoring.prediction import Head, Prediction
 from spotting.sources.base import Source
 from spotting.spotter import Spotter
 
@@ -27,6 +27,8 @@ class Ensemble:
                 raise SpottingError(
                     f"{first} and {name} have different classes: only one has {some(sorted(odd))}"
                 )
+            if spotter.card.heads != lead.card.heads:
+                raise SpottingError(f"{first} and {name} have different label heads")
         self.members = members
         self.tracks = {name: spotter.open(catalog) for name, spotter in members.items()}
         for name, _ in others:
@@ -42,16 +44,20 @@ class Ensemble:
             spotter.predict_tracks(self.tracks[name], source)
             for name, spotter in self.members.items()
         )
-        leading = next(results)
-        sums = [prediction.scores for prediction in leading]
-        for predictions in results:
-            for row, (lead, other) in enumerate(zip(leading, predictions, strict=True)):
-                columns = [0, *(1 + other.classes.index(name) for name in lead.classes)]
-                sums[row] = sums[row] + other.scores[:, columns]
-        return [
-            replace(prediction, scores=total / np.float32(len(self.members)))
-            for prediction, total in zip(leading, sums, strict=True)
-        ]
+        return [_mean(each) for each in zip(*results, strict=True)]
+
+
+def _mean(predictions: Sequence[Prediction]) -> Prediction:
+    lead = predictions[0]
+    scores = [
+        each.scores[:, [0, *(1 + each.classes.index(name) for name in lead.classes)]]
+        for each in predictions
+    ]
+    heads = {
+        name: Head(head.labels, np.mean([each.heads[name].scores for each in predictions], 0))
+        for name, head in lead.heads.items()
+    }
+    return replace(lead, scores=np.mean(scores, 0), heads=heads)
 
 
 def _pace(track: Track) -> str:

@@ -26,7 +26,7 @@ from spotting.scoring.prediction import Prediction
 from spotting.sources.base import Source
 from spotting.sources.settings import Decoder, DecodeSettings
 from spotting.sources.videos import Videos
-from spotting.tasks.spot import Spotting, displaced_scores
+from spotting.tasks.spot import displaced_scores, frame_scores
 
 
 @dataclass
@@ -57,9 +57,9 @@ class Spotter:
         with bar, self.scoring() as score:
             return [
                 Prediction.from_steps(
-                    track, card.classes, card.decision, _later(scores, card.offset)
+                    track, card.columns, card.decision, _later(scores, card.offset)
                 )
-                for track, scores in predict(score, batches, bar.update)
+                for track, scores in predict(score, batches, bar.update, card.columns.mirrored())
             ]
 
     @contextmanager
@@ -74,10 +74,11 @@ class Spotter:
         return InputFormat(self.card.clip_length, self.card.normalize, self.dtype)
 
     def _scores(self, clips: Tensor) -> Tensor:
-        outputs = self.network(clips)
+        outputs, columns = self.network(clips), self.card.columns
         if not self.card.model.displacement:
-            return Spotting.scores(outputs)
-        return displaced_scores(outputs, shown=clips.flatten(2).any(-1))  # padding is all zero
+            return frame_scores(outputs, columns)
+        shown = clips.flatten(2).any(-1)  # padding is all zero
+        return displaced_scores(outputs, columns, shown)
 
 
 def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool = False) -> Spotter:
@@ -94,7 +95,7 @@ def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool =
         )
     chosen = choose_device(device)
     settings = replace(card.model, pretrained=False)
-    network = models.build_network(settings, 1 + len(card.classes), card.clip_length)
+    network = models.build_network(settings, len(card.columns), card.clip_length)
     try:
         network.load_state_dict(weights)
     except RuntimeError as error:

@@ -5,3 +5,5 @@ task:
   displacement: 0 # steps on either side of an event that get its class and learn to point at it
   foreground_weight: 5
   focal_gamma: 0 # 0 for plain cross-entropy
+  heads: {} # further labels of an event, as in +task.heads.team=[left,right]
+  mirror: {left: right} # pairs of labels or classes that a flip swaps

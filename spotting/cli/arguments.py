@@ -34,7 +34,7 @@ def _quoted(argument: str, sweeping: bool) -> str:
     in_brackets = value.startswith("[") and value.endswith("]")
     if key == "checkpoint" and in_brackets and not Path(value).exists():
         return argument if sweeping else f"{key}=[{','.join(map(_quoted_path, _items(value)))}]"
-    is_list = key.startswith("dataset.splits") and in_brackets
+    is_list = ".splits." in key and in_brackets
     if not PATH_KEY.fullmatch(key) or NOT_A_PATH.fullmatch(value) or is_list:
         return argument
     paths = value.split(",") if sweeping and not Path(value).exists() else [value]

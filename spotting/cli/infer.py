@@ -14,7 +14,7 @@ from spotting.checkpoint import Card
 from spotting.cli.options import ORIGIN, plain
 from spotting.ensemble import Ensemble
 from spotting.errors import SpottingError
-from spotting.export.predictions import EVENT_COLUMNS, event_rows, write_predictions
+from spotting.export.predictions import event_columns, event_rows, write_predictions
 from spotting.settings import Settings, convert
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.videos import Videos
@@ -62,7 +62,7 @@ def execute(config: DictConfig) -> None:
 
     rows = list(event_rows(predictions))
     if rows:
-        print(tabulate(rows[:MOST_ROWS], EVENT_COLUMNS, disable_numparse=True))
+        print(tabulate(rows[:MOST_ROWS], event_columns(predictions), disable_numparse=True))
     shown = f", of which the first {MOST_ROWS} are shown" if len(rows) > MOST_ROWS else ""
     threshold = spotter.card.decision.threshold or 0
     log.info(

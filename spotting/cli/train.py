@@ -18,6 +18,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from spotting.annotations import Catalog
 from spotting.cli.console import log_to_console, log_to_file
 from spotting.cli.dataset import Dataset
 from spotting.cli.main import CONF, FAULTS
@@ -33,12 +34,14 @@ from spotting.training.recipe import Recipe, is_about_the_machine, learned_setti
 from spotting.training.record import data_digests, describe
 from spotting.training.run import train
 from spotting.training.splits import Splits
+from spotting.training.upgrade import upgraded
 
 log = logging.getLogger(__name__)
 
 
 class Job(Recipe, frozen=True, kw_only=True):
     dataset: Dataset
+    joint: Dataset | None
     devices: Positive
     resume: str | None
 
@@ -100,7 +103,11 @@ def _prepare(options: dict[str, Any]) -> tuple[Job, Splits]:
     if world_size() == 1:
         choose_device(job.device, job.devices - 1)
     catalogs = job.dataset.read(("train", "val", "test"))
-    return job, Splits.open(catalogs, job.dataset.sampling, job.dataset.framing)
+    splits = Splits.open(catalogs, job.dataset.sampling, job.dataset.framing)
+    if joint := job.joint:
+        listed = joint.read(["train"]).get("train", Catalog((), ()))
+        splits = splits.joined(listed, joint.sampling, joint.framing)
+    return job, splits
 
 
 def _train_rank(job: Job, splits: Splits, folder: RunFolder) -> dict[str, Any]:
@@ -129,18 +136,20 @@ def _keeping_status(folder: RunFolder) -> Iterator[None]:
 
 def _write_record(options: dict[str, Any], job: Job, splits: Splits, folder: RunFolder) -> None:
     command = ["spotting", "train", *HydraConfig.get().overrides.task]
-    write_json(
-        folder.path / "run.json", describe(command, job.seed, data_digests(splits)), indent=2
-    )
-    dataset = options["dataset"] | {"root": str(Path(job.dataset.root).expanduser().absolute())}
+    digests = data_digests(splits, job.task.heads)
+    write_json(folder.path / "run.json", describe(command, job.seed, digests), indent=2)
+    saved = options | {"resume": None}
+    for key in filter(options.get, ("dataset", "joint")):
+        saved[key] = options[key] | {
+            "root": str(Path(options[key]["root"]).expanduser().absolute())
+        }
     with atomic(folder.config) as file:
-        saved = options | {"resume": None, "dataset": dataset}
         yaml.safe_dump(saved, file, encoding="utf-8", sort_keys=False)
 
 
 def _saved_options(folder: RunFolder) -> dict[str, Any]:
     try:
-        return dict(yaml.safe_load(folder.config.read_bytes()))
+        return upgraded(yaml.safe_load(folder.config.read_bytes()))
     except (OSError, yaml.YAMLError, TypeError, ValueError):
         raise SpottingError(f"{folder.path} is not a run: it has no readable config.yaml") from None
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from spotting.loading.windows import WindowBatch
 from spotting.sampling.clips import Clip
 from spotting.sampling.tracks import Track
+from spotting.video.clock import Integers
 
 Scores = NDArray[np.float32]
 
@@ -18,13 +19,15 @@ def predict(
     model: Callable[[Tensor], Tensor],
     batches: Iterable[WindowBatch],
     advance: Callable[[int], object],
+    mirrored: Integers | None = None,
 ) -> Iterator[tuple[Track, Scores]]:
     """Each track with its scores [steps, outputs]: the mean over the windows that show a step.
 
     A row of zeros, which displacement leaves where it moves a step away, does not count.
-    `advance` is told how many more steps have been covered.
+    `advance` is told how many more steps have been covered. `mirrored` puts the outputs of a
+    flipped window in order.
     """
-    for track, windows in groupby(_scored(model, batches), lambda pair: pair[0].track):
+    for track, windows in groupby(_scored(model, batches, mirrored), lambda pair: pair[0].track):
         sums, counts, reached = None, np.zeros((len(track), 1), np.float32), 0
         for clip, scores in windows:
             if sums is None:
@@ -39,7 +42,10 @@ def predict(
 
 
 def _scored(
-    model: Callable[[Tensor], Tensor], batches: Iterable[WindowBatch]
+    model: Callable[[Tensor], Tensor], batches: Iterable[WindowBatch], mirrored: Integers | None
 ) -> Iterator[tuple[Clip, Scores]]:
     for batch in batches:
-        yield from zip(batch.clips, model(batch.inputs).cpu().numpy(), strict=True)
+        scores = model(batch.inputs).cpu().numpy()
+        if mirrored is not None:
+            scores[batch.flipped] = scores[batch.flipped][..., mirrored]
+        yield from zip(batch.clips, scores, strict=True)

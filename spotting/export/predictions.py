@@ -25,10 +25,11 @@ def write_predictions(folder: Path, predictions: Sequence[Prediction]) -> None:
                 frames=prediction.frames,
                 times=prediction.times,
                 classes=np.array(["background", *prediction.classes]),
+                **_head_arrays(prediction),
             )
     write_json(folder / "candidates.json.gz", [_listing(p, p.candidates) for p in predictions])
     write_json(folder / "predictions.json", [_listing(p, p.suppressed) for p in predictions])
-    write_csv(folder / "events.csv", [EVENT_COLUMNS, *event_rows(predictions)])
+    write_csv(folder / "events.csv", [event_columns(predictions), *event_rows(predictions)])
 
 
 def read_scores(folder: Path, name: str) -> tuple[tuple[str, ...], NDArray[np.float32]]:
@@ -41,14 +42,16 @@ def read_scores(folder: Path, name: str) -> tuple[tuple[str, ...], NDArray[np.fl
         raise SpottingError(f"Cannot read the scores in {file}: {error}") from None
 
 
-EVENT_COLUMNS = ("video", "time", "seconds", "frame", "label", "score")
+def event_columns(predictions: Sequence[Prediction]) -> tuple[str, ...]:
+    heads = predictions[0].heads if predictions else ()
+    return "video", "time", "seconds", "frame", "label", "score", *heads
 
 
 def event_rows(predictions: Sequence[Prediction]) -> Iterable[tuple[str, ...]]:
     for prediction in predictions:
-        for label, frame, seconds, score in prediction.events:
+        for label, frame, seconds, score, notes in prediction.events:
             times = ("", "") if math.isnan(seconds) else (_clock_time(seconds), f"{seconds:.3f}")
-            yield prediction.name, *times, str(frame), label, f"{score:.3f}"
+            yield prediction.name, *times, str(frame), label, f"{score:.3f}", *notes.values()
 
 
 def _listing(prediction: Prediction, detections: Detections) -> dict[str, Any]:
@@ -58,8 +61,18 @@ def _listing(prediction: Prediction, detections: Detections) -> dict[str, Any]:
         "fps": float(clock.rate) if clock.timed else -1,
         "num_frames": len(clock),
         "sampling": TimelineRecord.of(prediction.timeline),
-        "events": [spot._asdict() for spot in prediction.spots(detections)],
+        "events": [
+            {"label": label, "frame": frame, "seconds": seconds, "score": score, **notes}
+            for label, frame, seconds, score, notes in prediction.spots(detections)
+        ],
     }
+
+
+def _head_arrays(prediction: Prediction) -> dict[str, Any]:
+    arrays: dict[str, Any] = {}
+    for name, (labels, scores) in prediction.heads.items():
+        arrays |= {f"{name}_labels": np.array(labels), f"{name}_scores": scores}
+    return arrays
 
 
 def _clock_time(seconds: float) -> str:

@@ -13,7 +13,7 @@ from torch import Tensor
 from spotting.augment.layers import InputFormat, Layer
 from spotting.augment.looks import Augment, Look, centred
 from spotting.augment.render import render
-from spotting.sampling.clips import Clip, RandomClips, generator
+from spotting.sampling.clips import Clip, JointClips, RandomClips, generator
 from spotting.sources.base import Request, Source
 from spotting.video import Size
 
@@ -41,7 +41,7 @@ class Batch(NamedTuple):
 class Plan:
     """Every sample of every epoch. Without `augment`, clips are centred, plain and unmixed."""
 
-    clips: RandomClips
+    clips: RandomClips | JointClips
     canvas: Size
     augment: Augment | None
     seed: int
@@ -69,7 +69,7 @@ class Loader:
     plan: Plan
     source: Source
     form: InputFormat
-    targets: Callable[[Clip], NDArray[np.float32]]
+    targets: Callable[[Clip, bool], NDArray[np.float32]]  # of a clip, and whether it is flipped
 
     def batches(self, epoch: int, indices: Iterable[range]) -> Iterator[Batch]:
         """One batch for each range of sample indices, with later ones read ahead."""
@@ -91,7 +91,8 @@ class Loader:
 
     def mixed_targets(self, samples: list[Sample]) -> Tensor:
         mixed = [
-            sum(weight * self.targets(clip) for clip, _, weight in sample) for sample in samples
+            sum(weight * self.targets(clip, look.flip) for clip, look, weight in sample)
+            for sample in samples
         ]
         targets = torch.from_numpy(np.array(mixed, np.float32))
         if self.source.device.type == "cuda":

@@ -29,6 +29,7 @@ class Windows(Settings, frozen=True):
 class WindowBatch(NamedTuple):
     inputs: Tensor  # normalised RGB [windows, steps, H, W, 3]
     clips: list[Clip]  # a clip comes once for each of its views
+    flipped: list[bool]
 
 
 def window_batches(
@@ -47,8 +48,9 @@ def window_batches(
     )
     for canvas, alike in groupby(shown, lambda pair: framing.canvas(pair[0].track.size)):
         while batch := list(islice(alike, windows.batch_size)):
-            inputs = render([[layer] for _, layer in batch], canvas, form)
-            yield WindowBatch(inputs, [clip for clip, _ in batch])
+            clips, layers = zip(*batch, strict=True)
+            inputs = render([[layer] for layer in layers], canvas, form)
+            yield WindowBatch(inputs, list(clips), [layer.look.flip for layer in layers])
 
 
 def _slide(

@@ -77,6 +77,16 @@ class RandomClips:
         return min(0, spare) - overhang, max(0, spare) + overhang
 
 
+@dataclass(frozen=True)
+class JointClips:
+    """From any of several data sets with equal chance, whatever their sizes."""
+
+    sets: Sequence[RandomClips]
+
+    def draw(self, random: np.random.Generator) -> Clip:
+        return self.sets[int(random.integers(len(self.sets)))].draw(random)
+
+
 def tiles(track: Track, length: int, hop: int, *, pad_tail: bool) -> list[Clip]:
     """Windows that cover every step. The last one is padded, or else moved back to fit."""
     spare = max(0, len(track) - length)

@@ -1,9 +1,11 @@
 """A catalog's entries, opened and sampled."""
 
+import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -38,6 +40,12 @@ class Track:
         seen = self.positions < len(self.timeline.frames)
         frames = self.timeline.frames[self.positions[seen]]
         return self.timeline.picks.searchsorted(frames).astype(np.int64), self.labels[seen]
+
+    def under(self, head: str, labels: Sequence[str]) -> Self:
+        """With its events numbered by their label under `head`. Any other comes after `labels`."""
+        noted = (event.notes.get(head) for event in self.entry.events or ())
+        numbers = [labels.index(note) if note in labels else len(labels) for note in noted]
+        return dataclasses.replace(self, labels=np.array(numbers, np.int64))
 
 
 def open_tracks(catalog: Catalog, sampling: Sampling, framing: Framing) -> list[Track]:

@@ -10,7 +10,7 @@ from spotting.sampling.tracks import Track
 from spotting.scoring import seconds
 from spotting.scoring.detections import Truth
 from spotting.scoring.frames import average_precisions, best_threshold, mean
-from spotting.scoring.listing import Listing
+from spotting.scoring.listing import SIDES, TEAM, Listing
 from spotting.scoring.pairing import Pair
 from spotting.scoring.prediction import Prediction
 from spotting.settings import Count, Settings
@@ -73,4 +73,25 @@ def evaluate(
         matches = settings.match(pairs)
         per_class["average_mAP"] = dict(zip(classes, matches.precisions().tolist(), strict=True))
         metrics["mAP"] = metrics["average_mAP"] = matches.mean()
+        if _have_sides(pairs, predictions[0]):
+            metrics["team_mAP"] = float(settings.match(pairs, by_side=True).merged_sides().mean())
+    for head in predictions[0].heads:
+        if hits := _hits(head, tracks, predictions):
+            metrics[f"{head}_accuracy"] = sum(hits) / len(hits)
     return Evaluation(metrics, per_class, best_threshold(thinned, max(settings.radii)))
+
+
+def _have_sides(pairs: Sequence[Pair], prediction: Prediction) -> bool:
+    teams = {event.notes.get(TEAM) for pair in pairs for event in pair.entry.events or ()}
+    return TEAM in prediction.heads and {*teams, *prediction.heads[TEAM].labels} == set(SIDES)
+
+
+def _hits(head: str, tracks: Sequence[Track], predictions: Sequence[Prediction]) -> list[bool]:
+    """Whether the head is right on the frame of each true event that has one of its labels."""
+    hits = []
+    for track, prediction in zip(tracks, predictions, strict=True):
+        said = prediction.labels_under(head, track.positions.clip(max=len(prediction.frames) - 1))
+        true = (event.notes.get(head) for event in track.entry.events or ())
+        known = prediction.heads[head].labels
+        hits += [label == note for label, note in zip(said, true, strict=True) if note in known]
+    return hits

@@ -1,5 +1,6 @@
 """The predicted events of one video, as a file lists them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +15,7 @@ from spotting.scoring.seconds import bins_of
 from spotting.scoring.suppression import REMOVED, Rule, rescore
 from spotting.video.clock import Clock, Integers
 
-SIDES = ("left", "right")
+TEAM, SIDES = "team", ("left", "right")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Listing:
         """The events that remain after a prediction's suppression."""
         (positions, labels, scores), timeline = prediction.suppressed, prediction.timeline
         frames, sides = timeline.frames[positions], np.full(len(labels), -1)
+        if TEAM in prediction.heads:
+            sides = sides_of(prediction.labels_under(TEAM, positions))
         name, classes = prediction.name, prediction.classes
         return cls(name, classes, labels, scores, sides, frames, None, timeline.rate, timeline)
 
@@ -99,6 +102,10 @@ class Listing:
             frames=None if self.frames is None else self.frames[rows],
             milliseconds=None if self.milliseconds is None else self.milliseconds[rows],
         )
+
+
+def sides_of(teams: Iterable[str | None]) -> Integers:
+    return np.array([SIDES.index(team) if team in SIDES else -1 for team in teams], np.int64)
 
 
 def steps_of(positions: Integers, timeline: Timeline) -> Integers:

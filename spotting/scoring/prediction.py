@@ -1,12 +1,14 @@
 """What a spotter made of one video."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spotting.sampling.columns import Columns
 from spotting.sampling.timeline import Timeline
 from spotting.sampling.tracks import Track
 from spotting.scoring.detections import Detections
@@ -28,6 +30,12 @@ class Spot(NamedTuple):
     frame: int  # counted in the source video
     seconds: float  # NaN for a folder of frames without a rate
     score: float
+    notes: Mapping[str, str]  # its label under each further head
+
+
+class Head(NamedTuple):
+    labels: tuple[str, ...]
+    scores: NDArray[np.float32]  # [frames, labels]: the chance of an event with each label
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +45,20 @@ class Prediction:
     timeline: Timeline
     decision: Decision
     scores: NDArray[np.float32]  # [len(frames), 1 + len(classes)], background first
+    heads: Mapping[str, Head] = field(default_factory=dict)
 
     @classmethod
     def from_steps(
-        cls, track: Track, classes: tuple[str, ...], decision: Decision, scores: NDArray[np.float32]
+        cls, track: Track, columns: Columns, decision: Decision, scores: NDArray[np.float32]
     ) -> Self:
         """From the scores of each step. A frame that was shown twice keeps its higher ones."""
         timeline = track.timeline
         if len(timeline.frames) < len(timeline.picks):
             scores = np.maximum.reduceat(scores, timeline.picks.searchsorted(timeline.frames))
-        return cls(track.name, classes, timeline, decision, scores)
+        groups = np.split(scores, np.cumsum(columns.sizes)[:-1], axis=1)
+        further = map(Head, columns.heads.values(), groups[len(columns.class_sizes) :])
+        heads = dict(zip(columns.heads, further, strict=True))
+        return cls(track.name, columns.classes, timeline, decision, groups[0], heads)
 
     @property
     def frames(self) -> Integers:
@@ -74,4 +86,11 @@ class Prediction:
     def spots(self, detections: Detections) -> list[Spot]:
         labels = [self.classes[label] for label in detections.labels.tolist()]
         frames, times = self.frames[detections.positions], self.times[detections.positions]
-        return list(map(Spot, labels, frames.tolist(), times.tolist(), detections.scores.tolist()))
+        noted = {head: self.labels_under(head, detections.positions) for head in self.heads}
+        notes = ({head: noted[head][row] for head in noted} for row in range(len(labels)))
+        columns = labels, frames.tolist(), times.tolist(), detections.scores.tolist()
+        return list(map(Spot, *columns, notes))
+
+    def labels_under(self, head: str, positions: Integers) -> list[str]:
+        labels, scores = self.heads[head]
+        return [labels[number] for number in scores[positions].argmax(1).tolist()]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from spotting.settings import Positive, Settings
+from spotting.settings import Amount, Positive, Settings
 
 Decoder = Literal["auto", "dali", "pyav"]
 
@@ -18,3 +18,4 @@ class DecodeSettings(Settings, frozen=True):
 class SourceSettings(DecodeSettings, frozen=True, kw_only=True):
     store: bool
     quality: Annotated[int, Meta(ge=1, le=100)]
+    resident_gib: Amount | None

@@ -20,8 +20,16 @@ from spotting.training.tracking import WandbSettings
 
 # What may differ when a run goes on: where it runs, not what it learns.
 MACHINE = (
-    *("device", "devices", "resume", "logger", "dataset.root", "train.checkpoint_minutes"),
-    *("source.decoder", "source.workers", "source.pipelines"),
+    *(
+        "device",
+        "devices",
+        "resume",
+        "logger",
+        "dataset.root",
+        "joint.root",
+    ),
+    "train.checkpoint_minutes",
+    *("source.decoder", "source.workers", "source.pipelines", "source.resident_gib"),
 )
 
 

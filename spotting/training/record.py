@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import distributions
 from typing import Any
 
@@ -11,12 +11,18 @@ from spotting.sampling.tracks import Track
 from spotting.training.splits import Splits
 
 
-def data_digests(splits: Splits) -> dict[str, str]:
+def data_digests(splits: Splits, heads: Iterable[str]) -> dict[str, str]:
     """One for each video, over its frames and labels. Copying the files changes none."""
-    named = {"train": splits.train, "val": splits.val, "test": splits.test}
+    named = {"train": splits.train, "val": splits.val, "test": splits.test, "joint": splits.joint}
     digests = {f"{split}/{t.name}": _digest(t) for split, tracks in named.items() for t in tracks}
-    order = " ".join(track.name for track in splits.train)
-    return digests | {"classes": _hashed(repr(splits.classes)), "order of videos": _hashed(order)}
+    trained = [*splits.train, *splits.joint]
+    for head in heads:
+        notes = [event.notes.get(head) for track in trained for event in track.entry.events or ()]
+        digests[f"{head} labels"] = _hashed(repr(notes))
+    return digests | {
+        "classes": _hashed(repr(splits.classes + splits.joint_classes)),
+        "order of videos": _hashed(" ".join(track.name for track in trained)),
+    }
 
 
 def describe(command: list[str], seed: int, digests: Mapping[str, str]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from spotting.scoring.evaluation import evaluate
 from spotting.scoring.prediction import Prediction
 from spotting.scoring.table import class_table
 from spotting.sources.base import Source
+from spotting.sources.resident import Resident
 from spotting.sources.store import Store
 from spotting.sources.videos import Videos
 from spotting.tasks.spot import Spotting
@@ -29,10 +30,11 @@ from spotting.training.alarm import Alarm
 from spotting.training.building import new_spotter, plan_clips
 from spotting.training.curves import plot_curves
 from spotting.training.folder import Row, RunFolder
-from spotting.training.recipe import Recipe
+from spotting.training.recipe import Recipe, learned_settings
 from spotting.training.record import data_digests, require_same
 from spotting.training.splits import Splits
 from spotting.training.tracking import Tracker, track
+from spotting.training.upgrade import ADDED
 
 log = logging.getLogger(__name__)
 
@@ -49,10 +51,12 @@ def train(recipe: Recipe, splits: Splits, folder: RunFolder) -> dict[str, Any]:
         ) as tracker,
         Videos(team.device, recipe.source) as videos,
         Store(videos, cache_folder() / "frames", recipe.source.quality) as store,
+        Resident(store, recipe.source.resident_gib) as source,
     ):
-        run = Run(recipe, splits, folder, team, store)
+        run = Run(recipe, splits, folder, team, source)
         if recipe.source.store:
-            store.keep(splits.train + splits.val)
+            for keeper in (store, source):
+                keeper.keep([*splits.train, *splits.joint, *splits.val])
         run.fit(tracker)
         return run.test(tracker)
 
@@ -65,17 +69,19 @@ class Run:
             raise SpottingError("train.batch_size must be at least devices times train.accumulate")
         self.recipe, self.splits, self.folder = recipe, splits, folder
         self.team, self.source = team, source
-        self.identity = {"settings": recipe.what_is_learned(), "data": data_digests(splits)}
+        data = data_digests(splits, recipe.task.heads)
+        self.identity = {"settings": recipe.what_is_learned(), "data": data}
         last = self._leaders(folder.last)
         progress = last.progress if last else None
         if progress:
-            for what, now in self.identity.items():
-                require_same(what, progress[what], now)
+            then = learned_settings(ADDED) | progress["settings"]
+            require_same("settings", then, self.identity["settings"])
+            require_same("data", progress["data"], data)
 
-        self.task = Spotting(splits.classes, recipe.task)
         self.spotter = new_spotter(recipe, splits, team.device, pretrained=last is None)
+        self.task = Spotting(self.spotter.card.columns, recipe.task, splits.joint)
         self._set_threshold(None)
-        loader = self._loader(splits.train, recipe.augment)
+        loader = self._loader([splits.train, splits.joint], recipe.augment)
         self.trainer = Trainer(
             self.spotter.network, self.task.loss, loader, team, recipe.train, recipe.optim
         )
@@ -146,15 +152,15 @@ class Run:
         own = read_checkpoint(path) if self.team.leads and path.exists() else None
         return self.team.gather(own)[0]
 
-    def _loader(self, tracks: Sequence[Track], augment: Augment | None) -> Loader:
-        plan = plan_clips(self.recipe, self.splits, tracks, augment)
+    def _loader(self, sets: Sequence[Sequence[Track]], augment: Augment | None) -> Loader:
+        plan = plan_clips(self.recipe, self.splits, sets, augment)
         return Loader(plan, self.source, self.spotter.form, self.task.targets)
 
     def _validate(self, epoch: int) -> Row:
         row: Row = {}
         settings, tracks = self.recipe.train, self.splits.val
         if tracks and settings.val_share:
-            row["val_loss"] = self.trainer.validation_loss(self._loader(tracks, None))
+            row["val_loss"] = self.trainer.validation_loss(self._loader([tracks], None))
         due = settings.map_epochs is None or epoch >= settings.epochs - settings.map_epochs
         if due and any(len(track.labels) for track in tracks):
             result = evaluate(self.recipe.score, tracks, self._predict(tracks))

@@ -1,8 +1,8 @@
 """The videos of a run."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 from spotting.annotations import Catalog
@@ -23,6 +23,8 @@ class Splits:
     val: list[Track]
     test: list[Track]
     unlabelled: frozenset[str]  # test videos that are predicted but not scored
+    joint: Sequence[Track] = ()  # a second data set to train on
+    joint_classes: tuple[str, ...] = ()
 
     @classmethod
     def open(cls, catalogs: Mapping[str, Catalog], sampling: Sampling, framing: Framing) -> Self:
@@ -43,10 +45,22 @@ class Splits:
             test=open_tracks(test, *rules),
             unlabelled=frozenset(entry.name for entry in test.entries if entry.events is None),
         )
-        seen = {_footage_of(track) for track in tracks}
-        if leaked := [t.name for t in splits.val + splits.test if _footage_of(t) in seen]:
-            log.warning(f"These videos are scored on, but also trained on: {some(leaked)}")
+        _warn_of_leaks(tracks, splits.val + splits.test)
         return splits
+
+    def joined(self, catalog: Catalog, sampling: Sampling, framing: Framing) -> Self:
+        if not catalog.counts():
+            raise SpottingError("The training split of the joint data set holds no event")
+        log.info(f"joint: {catalog.summary()}")
+        tracks = open_tracks(catalog.labelled(), sampling, framing)
+        _warn_of_leaks(tracks, self.val + self.test)
+        return replace(self, joint=tracks, joint_classes=catalog.classes)
+
+
+def _warn_of_leaks(trained: list[Track], scored: list[Track]) -> None:
+    seen = {_footage_of(track) for track in trained}
+    if leaked := [track.name for track in scored if _footage_of(track) in seen]:
+        log.warning(f"These videos are scored on, but also trained on: {some(leaked)}")
 
 
 def _footage_of(track: Track) -> tuple[object, ...]:

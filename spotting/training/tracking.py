@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from spotting.errors import SpottingError
-from spotting.export.predictions import EVENT_COLUMNS, event_rows
+from spotting.export.predictions import event_columns, event_rows
 from spotting.scoring.prediction import Prediction
 from spotting.settings import Settings
 
@@ -44,7 +44,7 @@ class Tracker:
 
         self._run.summary.update({f"test_{k}": v for k, v in metrics.get("test", {}).items()})
         examples = list(map(list, islice(event_rows(predictions), EXAMPLES)))
-        tables = {"examples": Table(list(EVENT_COLUMNS), examples)}
+        tables = {"examples": Table(list(event_columns(predictions)), examples)}
         if columns := metrics.get("per_class"):
             names = dict.fromkeys(name for column in columns.values() for name in column)
             rows = [[name, *(column.get(name) for column in columns.values())] for name in names]

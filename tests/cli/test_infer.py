@@ -8,6 +8,7 @@ import torch
 
 import spotting
 from spotting.cli.main import run
+from spotting.scoring.prediction import Spot
 from tests import numbered
 from tests.cli.commands import failure, load
 
@@ -35,7 +36,7 @@ def test_a_new_video_is_seen_at_the_trained_rate_and_timed_in_its_own_frames(tra
     )
     assert all(e["frame"] % 4 == 0 and e["seconds"] == e["frame"] / 50 for e in listing["events"])
     confident = [e for e in listing["events"] if e["score"] >= result.decision.threshold]
-    assert [event._asdict() for event in result.events] == confident
+    assert result.events == [Spot(**event, notes={}) for event in confident]
 
     with (tmp_path / "out/events.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from spotting.annotations.soccernet import official_games
+from spotting.augment.looks import Look
 from spotting.checkpoint import read_checkpoint
 from spotting.cli.main import CONF, run
 from spotting.cli.train import compose_job
@@ -69,7 +70,7 @@ def test_validation_clips_are_fixed_plain_and_unmixed(options, monkeypatch):
     )
     run("train", options)
     (first,), (second,) = seen
-    assert first == second and first.look[2:] == (False, 0, 0, 1, 1, 1)
+    assert first == second and first.look == Look()
 
 
 def test_soccernet_trains_from_its_own_layout(tmp_path, monkeypatch):

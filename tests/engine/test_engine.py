@@ -12,6 +12,7 @@ from spotting.engine.team import Team, join_team, launch
 from spotting.loading.batches import Loader, Plan
 from spotting.models import Network, build_network
 from spotting.sampling.clips import RandomClips
+from spotting.sampling.columns import Columns
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.videos import Videos
 from spotting.tasks.spot import Spotting
@@ -38,7 +39,7 @@ def weights_after_an_epoch(track, accumulate):
     torch.manual_seed(0)
     backbone = nn.Sequential(nn.AdaptiveAvgPool2d(4), nn.Flatten())
     network = Network(backbone, nn.Tanh(), nn.Linear(48, 4))
-    task = Spotting(tuple("abc"), recipe.task)
+    task = Spotting(Columns(tuple("abc")), recipe.task)
     with join_team("cpu") as team, Videos(team.device, DecodeSettings("pyav")) as source:
         plan = Plan(RandomClips([track], recipe.clips), track.size, recipe.augment, 0)
         form = InputFormat(4, Normalize((0.5,) * 3, (0.2,) * 3), torch.float32)
@@ -65,7 +66,10 @@ def test_a_graphed_step_gives_the_gradients_of_a_plain_one():
     plain = build_network(recipe.model, 4, 6).cuda()
     graphed = copy.deepcopy(plain)
     graphed.head.gru.flatten_parameters()
-    loss, scaler = Spotting(tuple("abc"), recipe.task).loss, torch.GradScaler(enabled=False)
+    loss, scaler = (
+        Spotting(Columns(tuple("abc")), recipe.task).loss,
+        torch.GradScaler(enabled=False),
+    )
 
     def batch():
         return torch.randn(2, 6, 64, 96, 3).cuda().bfloat16(), torch.rand(2, 6, 4).cuda(), 0.5

@@ -37,7 +37,7 @@ def loader(tracks, source, augment):
     plan = Plan(
         RandomClips(tracks, recipes.default("clips.length=8").clips), tracks[0].size, augment, 0
     )
-    return Loader(plan, source, FORM, lambda clip: event_targets(clip, 3, 0))
+    return Loader(plan, source, FORM, lambda clip, flipped: event_targets(clip, 3, 0))
 
 
 def test_labels_lie_on_the_pictures_of_their_events(tracks, source):

@@ -3,6 +3,7 @@ import torch
 
 from spotting import SpottingError, models
 from spotting.models import build_network
+from spotting.sampling.columns import Columns
 from spotting.tasks.spot import Spotting
 from tests import recipes
 
@@ -25,7 +26,7 @@ def test_each_head_trains_every_weight_and_keeps_clips_apart(head, stages, radiu
     clips = torch.randn(2, 7, 32, 32, 3)
     outputs = network(clips)
     assert outputs.shape == (*stages, 2, 7, columns)
-    Spotting(("a", "b"), job.task).loss(outputs, torch.rand(2, 7, columns)).backward()
+    Spotting(Columns(("a", "b")), job.task).loss(outputs, torch.rand(2, 7, columns)).backward()
     assert all(weight.grad.isfinite().all() for weight in network.parameters())
     together, alone = network.eval()(clips)[..., 1:, :, :], network(clips[1:])
     torch.testing.assert_close(together, alone, atol=1e-4, rtol=1e-3)

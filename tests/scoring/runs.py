@@ -7,6 +7,7 @@ import numpy as np
 
 from spotting.annotations import Entry, Event
 from spotting.export.predictions import write_predictions
+from spotting.sampling.columns import Columns
 from spotting.sampling.tracks import place_events
 from spotting.scoring.prediction import Decision, Prediction
 from tests.numbered import imagined_track
@@ -39,7 +40,9 @@ def noisy_split(folder, decision=None, games=GAMES[:2], predictions="run"):
             )
             chosen = decision or Decision("soft", 3, 0.5)
             tracks.append(track)
-            found.append(Prediction.from_steps(track, CLASSES, chosen, scores.astype(np.float32)))
+            found.append(
+                Prediction.from_steps(track, Columns(CLASSES), chosen, scores.astype(np.float32))
+            )
         write(folder / "truth", game, "Labels-v2.json", {"annotations": labels})
     write_predictions(folder / predictions, found)
     return tracks, found

@@ -1,0 +1,28 @@
+"""The options of a run from a release that had fewer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Each option that came later, with the value under which a run goes on as it began.
+ADDED: dict[str, Any] = {
+    "joint": None,
+    "task": {"heads": {}, "mirror": {}},
+    "augment": {
+        "upend": 0,
+        "quarter_turn": 0,
+        "rotation": {"p": 0, "low": -10, "high": 10},
+        "zoom": {"p": 0, "low": 0.8, "high": 1.25},
+        "pan": {"p": 0, "low": -0.1, "high": 0.1},
+    },
+    "source": {"resident_gib": None},
+}
+
+
+def upgraded(options: Mapping[str, Any], added: Mapping[str, Any] = ADDED) -> dict[str, Any]:
+    merged = dict(options)
+    for key, value in added.items():
+        if key not in options:
+            merged[key] = value
+        elif isinstance(value, Mapping) and isinstance(options[key], Mapping):
+            merged[key] = upgraded(options[key], value)
+    return merged
