@@ -58,6 +58,7 @@ def _listing(prediction: Prediction, detections: Detections) -> dict[str, Any]:
     clock = prediction.timeline.clock
     return {
         "video": prediction.name,
+        "path": prediction.path and str(prediction.path),
         "fps": float(clock.rate) if clock.timed else -1,
         "num_frames": len(clock),
         "sampling": TimelineRecord.of(prediction.timeline),

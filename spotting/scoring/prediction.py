@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -46,6 +47,7 @@ class Prediction:
     decision: Decision
     scores: NDArray[np.float32]  # [len(frames), 1 + len(classes)], background first
     heads: Mapping[str, Head] = field(default_factory=dict)
+    path: Path | None = None  # of the video, or of its folder of frames
 
     @classmethod
     def from_steps(
@@ -58,7 +60,8 @@ class Prediction:
         groups = np.split(scores, np.cumsum(columns.sizes)[:-1], axis=1)
         further = map(Head, columns.heads.values(), groups[len(columns.class_sizes) :])
         heads = dict(zip(columns.heads, further, strict=True))
-        return cls(track.name, columns.classes, timeline, decision, groups[0], heads)
+        path = track.footage.path.absolute()
+        return cls(track.name, columns.classes, timeline, decision, groups[0], heads, path)
 
     @property
     def frames(self) -> Integers:

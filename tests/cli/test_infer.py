@@ -49,6 +49,10 @@ def test_a_folder_of_videos_and_frame_folders(trained, tmp_path):
     numbered.folder(tmp_path / "in/rally", 9)
     slow, rally = infer(trained, tmp_path / "in", tmp_path / "out", "windows.flip=true")
     assert (slow["video"], rally["video"]) == ("day 1/slow", "rally")
+    assert (slow["path"], rally["path"]) == (
+        f"{tmp_path}/in/day 1/slow.mp4",
+        f"{tmp_path}/in/rally",
+    )
     assert np.load(tmp_path / "out/scores/day 1/slow.npz")["frames"].tolist() == [0, 1, 2, 3, 4]
     assert np.load(tmp_path / "out/scores/rally.npz")["frames"].tolist() == [0, 2, 4, 6, 8]
     assert rally["events"][0]["seconds"] is None
