@@ -14,8 +14,8 @@ from av.video.reformatter import ColorRange
 from spotting.errors import SpottingError
 from spotting.files import atomic
 from spotting.video.container import open_stream
-from spotting.video.packets import is_idr
 from spotting.video.picture import Picture, Size
+from spotting.video.scan import scan_packets
 
 VERSION = 1
 ONE_PICTURE_PER_PACKET = {"h264", "hevc", "vp9", "av1", "mjpeg", "prores", "ffv1"}
@@ -44,8 +44,8 @@ def cached_index(key: str, cache: Path) -> Index | None:
         return None
 
 
-def build_index(path: Path, key: str, cache: Path) -> Index:
-    index = _scan(path)
+def build_index(path: Path, key: str, cache: Path, workers: int) -> Index:
+    index = _scan(path, workers)
     # A cache that cannot be written only costs time.
     with suppress(OSError), atomic(_cache_file(key, cache)) as file:
         file.write(msgspec.msgpack.encode(index))
@@ -56,27 +56,16 @@ def _cache_file(key: str, cache: Path) -> Path:
     return cache / "index" / f"{key}.{VERSION}"
 
 
-def _scan(path: Path) -> Index:
+def _scan(path: Path, workers: int) -> Index:
     with open_stream(path) as (container, stream):
         if stream.codec_context.width * stream.codec_context.height > MOST_PIXELS:
             raise SpottingError(f"{path} has frames larger than the limit of 8192 x 8192")
-        stamps: list[int | None] = []
-        picture, keys, hidden, needs_recovery = None, [], set(), False
         codec = stream.codec_context.codec.canonical_name
-        for packet in container.demux(stream):
-            if picture is None and (frames := stream.decode(packet)):
-                picture = _describe(frames[0], stream)
-            if packet.is_corrupt:
-                raise SpottingError(f"{path} is damaged or cut off after {len(stamps)} frames")
-            if packet.size:
-                stamps.append(packet.pts)
-                if packet.is_keyframe and packet.pts is not None:
-                    keys.append(packet.pts)
-                    needs_recovery |= codec == "h264" and not is_idr(packet, stream)
-                if packet.is_discard:
-                    hidden.add(packet.pts)
-        if picture is None or not stream.time_base:
+        stamps, keys, hidden, needs_recovery, _ = scan_packets(path, workers)
+        first = next(container.decode(stream), None)
+        if first is None or not stream.time_base:
             raise SpottingError(f"{path} holds no picture that can be decoded")
+        picture = _describe(first, stream)
         tick = _fraction(stream.time_base)
         period = 1 / (tick * _fraction(stream.guessed_rate or 25))
         # AVI stores the order of decoding only, and FFmpeg makes its timestamps up.
@@ -84,7 +73,7 @@ def _scan(path: Path) -> Index:
 
     distinct = set(stamps) - {None}
     named = bool(keys) and len(distinct) == len(stamps)
-    shown = sorted(stamp for stamp in distinct - hidden if stamp is not None)
+    shown = sorted(stamp for stamp in distinct.difference(hidden) if stamp is not None)
     access: Access = "packets"
     if not (simple and named and shown and stamps[0] == keys[0] <= shown[0]):
         access, shown, tick = _index_by_decoding(path, set(shown) if named else set(), tick, period)

@@ -1,6 +1,7 @@
 """From paths to footage."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from spotting.video.file import Video
 from spotting.video.folder import FrameFolder
 from spotting.video.footage import Footage
 from spotting.video.index import build_index, cached_index
-from spotting.video.workers import worker_pool
+from spotting.video.workers import cores, worker_pool
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v"),
@@ -37,9 +38,9 @@ def open_videos(paths: Sequence[Path], rates: Sequence[float | None]) -> list[Fo
         if (index := cached_index(key, cache_folder()))
     }
     new = [path for path in keys if path not in files]
-    scan = worker_pool().map if len(new) > 2 else map
+    scan, workers = (worker_pool().map, 1) if len(new) > 2 else (map, cores())
     jobs = [path.absolute() for path in new], [keys[path] for path in new]
-    scanned = scan(_scan, *jobs, [cache_folder().absolute()] * len(new))
+    scanned = scan(_scan, *jobs, repeat(cache_folder().absolute()), repeat(workers))
     progress = tqdm(scanned, "Indexing videos", len(new), leave=False, delay=1, disable=None)
     files.update(zip(new, progress, strict=True))
     return [
@@ -48,5 +49,5 @@ def open_videos(paths: Sequence[Path], rates: Sequence[float | None]) -> list[Fo
     ]
 
 
-def _scan(path: Path, key: str, cache: Path) -> Video:
-    return Video.from_index(path, key, build_index(path, key, cache))
+def _scan(path: Path, key: str, cache: Path, workers: int) -> Video:
+    return Video.from_index(path, key, build_index(path, key, cache, workers))
