@@ -45,7 +45,7 @@ def _tabulate(
     return table
 
 
-_running_table = from_weights(_tabulate)
+running_table = from_weights(_tabulate)
 
 
 class Normed(NamedTuple):
@@ -59,7 +59,7 @@ class Normed(NamedTuple):
     def of(cls, x: Tensor, norm: nn.BatchNorm2d) -> Self:
         """`x` may be the first channels of a wider tensor, and have more than `norm` does."""
         if not norm.training:
-            return cls(x, _running_table(norm, x.shape[3]), 0.0)
+            return cls(x, running_table(norm, x.shape[3]), 0.0)
         sums = x.new_zeros(2, x.shape[3], dtype=torch.float32)
         copy = None if x.is_contiguous() else x.new_empty(x.shape)  # for the passes to come
         _launch(kernels.moments, x, copy, sums, x_octets=x.stride(2) // 8)

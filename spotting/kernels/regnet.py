@@ -45,7 +45,7 @@ def supports(backbone: nn.Module) -> bool:
 
 def features(backbone: Any, frames: Tensor) -> Tensor:
     """From [frames, H, W, 3] to one float32 vector a frame."""
-    x = norm_act(stem.stem_conv(frames.contiguous(), backbone.stem.conv), backbone.stem.bn, RELU)
+    x = stem.stem(frames.contiguous(), backbone.stem.conv, backbone.stem.bn)
     for block in _blocks(backbone):
         x = _block(block, x)
     counters = [

@@ -11,6 +11,7 @@ import triton.language as tl
 from torch import Tensor
 
 from spotting.kernels.jit import kernel
+from spotting.kernels.norm import RELU, norm_act, running_table
 
 SHAPE = (32, 3, 3, 3)
 FORWARD = {"ROWS": 32, "num_warps": 1}
@@ -42,13 +43,17 @@ def _stretch(
 
 @kernel
 def _convolve(
-    x: tl.tensor, filters: tl.tensor, out: tl.tensor,
+    x: tl.tensor, filters: tl.tensor, table: tl.tensor, out: tl.tensor,
     height: tl.int32, width: tl.int32, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     patches, at, real = _stretch(x, tl.program_id(0), height, width, ROWS)
-    inputs = tl.arange(0, 32)[:, None]
-    weights = tl.load(filters + inputs * 32 + tl.arange(0, 32)[None, :], inputs < 27, 0)
-    tl.store(out + at, tl.dot(patches, weights, input_precision="ieee"), real)
+    inputs, outputs = tl.arange(0, 32)[:, None], tl.arange(0, 32)[None, :]
+    weights = tl.load(filters + inputs * 32 + outputs, inputs < 27, 0)
+    values = tl.dot(patches, weights, input_precision="ieee")
+    if table is not None:
+        values = values * tl.load(table + outputs) + tl.load(table + 32 + outputs)
+        values = tl.maximum(values, 0, propagate_nan=tl.PropagateNan.ALL)
+    tl.store(out + at, values, real)
 
 
 @kernel
@@ -68,9 +73,19 @@ def _correlate(
     )
 
 
-def stem_conv(x: Tensor, layer: torch.nn.Conv2d) -> Tensor:
-    """No gradient reaches `x`."""
-    return _StemConv.apply(x, layer.weight)
+def stem(x: Tensor, layer: torch.nn.Conv2d, norm: torch.nn.BatchNorm2d) -> Tensor:
+    """With its norm and ReLU, in one pass if nothing is learned. No gradient reaches `x`."""
+    if norm.training or torch.is_grad_enabled():
+        return norm_act(_StemConv.apply(x, layer.weight), norm, RELU)
+    return _forward(x, layer.weight, running_table(norm, SHAPE[0]))
+
+
+def _forward(x: Tensor, weight: Tensor, table: Tensor | None) -> Tensor:
+    frames, height, width, _ = x.shape
+    out = x.new_empty(frames, triton.cdiv(height, 2), triton.cdiv(width, 2), 32)
+    filters = weight.permute(2, 3, 1, 0).to(x.dtype).contiguous()
+    _convolve[(_stretches(out, FORWARD["ROWS"]),)](x, filters, table, out, height, width, **FORWARD)
+    return out
 
 
 def _stretches(out: Tensor, rows: int) -> int:
@@ -81,11 +96,7 @@ class _StemConv(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
         context.save_for_backward(x)
-        frames, height, width, _ = x.shape
-        out = x.new_empty(frames, triton.cdiv(height, 2), triton.cdiv(width, 2), 32)
-        filters = weight.permute(2, 3, 1, 0).to(x.dtype).contiguous()
-        _convolve[(_stretches(out, FORWARD["ROWS"]),)](x, filters, out, height, width, **FORWARD)
-        return out
+        return _forward(x, weight, None)
 
     @staticmethod
     def backward(context: Any, grad: Tensor) -> Any:

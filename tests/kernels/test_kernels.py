@@ -75,8 +75,14 @@ def test_narrow_convolutions(size, inputs, outputs, groups, stride):
 
 @pytest.mark.parametrize("size", [(9, 13), (8, 6), (1, 1), (3, 140)])
 def test_the_stem(size):
-    layer, x = nn.Conv2d(3, 32, 3, 2, 1, bias=False), torch.randn(3, *size, 3)
-    agree(layer, x, lambda m, x: stem.stem_conv(x, m), nn.Module.__call__, input_grad=False)
+    module, x = network().backbone.stem, torch.randn(3, *size, 3, device=DEVICE)
+
+    def ours(module, x):
+        return stem.stem(x, module.conv, module.bn)
+
+    agree(module, x, ours, nn.Module.__call__, input_grad=False)
+    with torch.no_grad():
+        assert error(ours(module.eval(), x), module(x.movedim(-1, 1)).movedim(1, -1)) < 1e-4
 
 
 def test_batch_norm_over_several_pieces_and_far_from_zero():
