@@ -1,16 +1,22 @@
 """Several spotters as one, by the mean of their scores."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
 from spotting.annotations import Catalog
 from spotting.errors import SpottingError, some
+from spotting.loading.windows import Failed
 from spotting.sampling.tracks import Track
 from spotting.scoring.prediction import Head, Prediction
 from spotting.sources.base import Source
-from spotting.spotter import Spotter
+from spotting.spotter import Spotter, progress
+
+Views = tuple[Track, ...]  # one video, as each member sees it
 
 
 class Ensemble:
@@ -19,32 +25,55 @@ class Ensemble:
     Members may differ in model, picture size and clip length, but must sample the same frames.
     """
 
-    def __init__(self, members: Mapping[str, Spotter], catalog: Catalog) -> None:
-        """Open the videos for each member, which messages call by its key."""
-        (first, lead), *others = members.items()
+    def __init__(self, members: Mapping[str, Spotter]) -> None:
+        """Messages call a member by its key."""
+        (first, self.lead), *others = members.items()
         for name, spotter in others:
-            if odd := set(spotter.card.classes) ^ set(lead.card.classes):
+            if odd := set(spotter.card.classes) ^ set(self.lead.card.classes):
                 raise SpottingError(
                     f"{first} and {name} have different classes: only one has {some(sorted(odd))}"
                 )
-            if spotter.card.heads != lead.card.heads:
+            if spotter.card.heads != self.lead.card.heads:
                 raise SpottingError(f"{first} and {name} have different label heads")
         self.members = members
-        self.tracks = {name: spotter.open(catalog) for name, spotter in members.items()}
-        for name, _ in others:
-            for ours, theirs in zip(self.tracks[first], self.tracks[name], strict=True):
-                if not np.array_equal(ours.timeline.frames, theirs.timeline.frames):
-                    raise SpottingError(
-                        f"{first} and {name} sample different frames of {ours.name!r}: "
-                        f"{_pace(ours)} and {_pace(theirs)}. Train them at one rate."
-                    )
 
-    def predict(self, source: Source) -> list[Prediction]:
-        results = (
-            spotter.predict_tracks(self.tracks[name], source)
-            for name, spotter in self.members.items()
-        )
-        return [_mean(each) for each in zip(*results, strict=True)]
+    def open(self, catalog: Catalog) -> list[Views]:
+        return list(zip(*(each.open(catalog) for each in self.members.values()), strict=True))
+
+    def check(self, views: Views) -> None:
+        (first, ours), *others = zip(self.members, views, strict=True)
+        for name, theirs in others:
+            if not np.array_equal(ours.timeline.frames, theirs.timeline.frames):
+                raise SpottingError(
+                    f"{first} and {name} sample different frames of {ours.name!r}: "
+                    f"{_pace(ours)} and {_pace(theirs)}. Train them at one rate."
+                )
+
+    def predict(
+        self,
+        videos: Sequence[Views],
+        source: Source,
+        done: Callable[[Prediction], None],
+        failed: Failed,
+    ) -> None:
+        """Members go through the videos side by side, so that each is `done` early."""
+        spotters = list(self.members.values())
+        found: dict[str, dict[int, Prediction]] = defaultdict(dict)
+        with ExitStack() as stack:
+            bar = stack.enter_context(progress(sum(len(t) for views in videos for t in views)))
+            for spotter in spotters:
+                stack.enter_context(spotter.scoring())
+            streams = [
+                spotter.predictions([views[n] for views in videos], source, bar.update, failed)
+                for n, spotter in enumerate(spotters)
+            ]
+            for row in zip_longest(*streams):
+                for number, prediction in enumerate(row):
+                    if prediction:
+                        (gathered := found[prediction.name])[number] = prediction
+                        if len(gathered) == len(spotters):
+                            del found[prediction.name]
+                            done(_mean([gathered[n] for n in range(len(spotters))]))
 
 
 def _mean(predictions: Sequence[Prediction]) -> Prediction:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 
@@ -17,16 +18,19 @@ from spotting.annotations import Catalog, read_files
 from spotting.augment.layers import InputFormat
 from spotting.checkpoint import Card, read_checkpoint
 from spotting.devices import choose_device, choose_dtype
-from spotting.engine.predict import Scores, predict
+from spotting.engine.predict import later, predict
 from spotting.errors import SpottingError
+from spotting.inference.inputs import Time, within
+from spotting.inference.live import Live
 from spotting.kernels.memo import fixed_weights
-from spotting.loading.windows import window_batches
+from spotting.loading.windows import Failed, window_batches
 from spotting.sampling.tracks import Track, open_tracks
 from spotting.scoring.prediction import Prediction
 from spotting.sources.base import Source
 from spotting.sources.settings import Decoder, DecodeSettings
 from spotting.sources.videos import Videos
 from spotting.tasks.spot import displaced_scores, frame_scores
+from spotting.video import Clock
 
 
 @dataclass
@@ -36,49 +40,81 @@ class Spotter:
     device: torch.device
     dtype: torch.dtype
 
-    def predict(self, path: str | PathLike[str], *, decoder: Decoder = "auto") -> Prediction:
-        """Spot the events of one video file, or of one folder of frames."""
+    def predict(
+        self,
+        path: str | PathLike[str],
+        *,
+        start: Time | None = None,
+        end: Time | None = None,
+        decoder: Decoder = "auto",
+    ) -> Prediction:
+        """Spot the events of one video file, or of one folder of frames.
+
+        `start` and `end` are seconds, or text such as "1:23.4". Frames and times in the result
+        still count from the start of the file.
+        """
         catalog = read_files(Path(path).expanduser())
         if len(catalog.entries) > 1:
             raise SpottingError(f"{path} holds {len(catalog.entries)} videos: pass one at a time")
+        tracks = self.open(within(catalog, start, end))
         with Videos(self.device, DecodeSettings(decoder)) as source:
-            return self.predict_tracks(self.open(catalog), source)[0]
+            return self.predict_tracks(tracks, source)[0]
+
+    def live(self, fps: float | Fraction) -> Live:
+        """Something to feed with the frames of one video, of which `fps` make a second."""
+        if not 0 < fps <= 100_000:
+            raise SpottingError(f"fps={fps} is not a frame rate")
+        return Live(self, Clock(np.arange(2), 1 / Fraction(str(fps))))
 
     def open(self, catalog: Catalog) -> list[Track]:
         """The videos of a catalog, at the rate and size that the model was trained on."""
-        return open_tracks(catalog, self.card.sampling, self.card.framing)
+        tracks = open_tracks(catalog, self.card.sampling, self.card.framing)
+        for track in tracks:
+            if track.entry.interval and not track.timeline.clock.timed:
+                raise SpottingError(
+                    f"A time range needs the frame rate, in {track.footage.path}/fps.txt"
+                )
+        return tracks
 
     def predict_tracks(self, tracks: Sequence[Track], source: Source) -> list[Prediction]:
-        card = self.card
-        batches = window_batches(tracks, source, card.windows, card.framing, self.form)
-        bar = tqdm(
-            None, "Spotting", sum(map(len, tracks)), False, unit="frame", delay=1, disable=None
-        )
-        with bar, self.scoring() as score:
-            return [
-                Prediction.from_steps(
-                    track, card.columns, card.decision, _later(scores, card.offset)
-                )
-                for track, scores in predict(score, batches, bar.update, card.columns.mirrored())
-            ]
+        with progress(sum(map(len, tracks))) as bar, self.scoring():
+            return list(self.predictions(tracks, source, bar.update))
+
+    def predictions(
+        self,
+        tracks: Sequence[Track],
+        source: Source,
+        advance: Callable[[int], object],
+        failed: Failed | None = None,
+    ) -> Iterator[Prediction]:
+        """Each as soon as it is done. Draw on them within `scoring`."""
+        card, columns = self.card, self.card.columns
+        batches = window_batches(tracks, source, card.windows, card.framing, self.form, failed)
+        for track, scores in predict(self.scores, batches, advance, columns.mirrored()):
+            yield Prediction.from_steps(track, columns, card.decision, later(scores, card.offset))
 
     @contextmanager
     def scoring(self) -> Iterator[Callable[[Tensor], Tensor]]:
         """A function from normalised clips to scores, while the weights stay as they are."""
         self.network.eval()
         with torch.no_grad(), fixed_weights():
-            yield self._scores
+            yield self.scores
 
     @property
     def form(self) -> InputFormat:
         return InputFormat(self.card.clip_length, self.card.normalize, self.dtype)
 
-    def _scores(self, clips: Tensor) -> Tensor:
+    def scores(self, clips: Tensor) -> Tensor:
+        """From normalised clips to [clips, steps, columns]. Call it within `scoring`."""
         outputs, columns = self.network(clips), self.card.columns
         if not self.card.model.displacement:
             return frame_scores(outputs, columns)
         shown = clips.flatten(2).any(-1)  # padding is all zero
         return displaced_scores(outputs, columns, shown)
+
+
+def progress(steps: int) -> tqdm:
+    return tqdm(None, "Spotting", steps, False, unit="frame", delay=1, disable=None)
 
 
 def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool = False) -> Spotter:
@@ -112,14 +148,3 @@ def _foreign_part(model: models.ModelSettings) -> str | None:
     if not isinstance(model.backbone, str):
         return repr(model.backbone.get("_target_"))
     return repr(model.options) if model.options else None
-
-
-def _later(scores: Scores, steps: int) -> Scores:
-    """Moved in time, with background where nothing arrives."""
-    if not steps:
-        return scores
-    sources = np.arange(len(scores)) - steps
-    inside = (sources >= 0) & (sources < len(scores))
-    moved = np.zeros_like(scores)
-    moved[inside], moved[~inside, 0] = scores[sources[inside]], 1
-    return moved

@@ -1,5 +1,6 @@
 """The command line as a shell passes it, made fit for Hydra's grammar."""
 
+import os
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,7 +14,9 @@ PATH_KEY = re.compile(
     r"\+*(checkpoint|input|output|videos|truth|predictions|baseline|resume|start_from"
     r"|head|run|root|classes|(dataset|joint)\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
 )
-NOT_A_PATH = re.compile(r"""null|true|false|True|False|'.*'|".*"|""")
+LIST_KEYS = ("checkpoint", "input")
+WORDS = ("null", "true", "false", "True", "False", "")
+IN_QUOTES = re.compile(r"""'.*'|".*\"""")
 
 
 def prepare(arguments: Sequence[str], bundled: Path) -> list[str]:
@@ -32,12 +35,13 @@ def _quoted(argument: str, sweeping: bool) -> str:
     """Hydra cannot parse spaces, accents, brackets, `~` or `=`, and takes a comma for a sweep."""
     key, _, value = argument.partition("=")
     in_brackets = value.startswith("[") and value.endswith("]")
-    if key == "checkpoint" and in_brackets and not Path(value).exists():
+    if key in LIST_KEYS and in_brackets and not _exists(value):
         return argument if sweeping else f"{key}=[{','.join(map(_quoted_path, _items(value)))}]"
     is_list = ".splits." in key and in_brackets
-    if not PATH_KEY.fullmatch(key) or NOT_A_PATH.fullmatch(value) or is_list:
+    is_quoted = IN_QUOTES.fullmatch(value) and not _exists(value)
+    if not PATH_KEY.fullmatch(key) or value in WORDS or is_quoted or is_list:
         return argument
-    paths = value.split(",") if sweeping and not Path(value).exists() else [value]
+    paths = value.split(",") if sweeping and not _exists(value) else [value]
     return f"{key}=" + ",".join(map(_quoted_path, paths))
 
 
@@ -50,9 +54,16 @@ def _items(text: str) -> list[str]:
 def _quoted_path(text: str) -> str:
     if text.startswith("~/") or text == "~":
         text = str(Path(text).expanduser())
-    if "${" in text and Path(text).exists():  # a real name, not an interpolation
+    if (braced := re.match(r".*?\$\{[^/]*", text)) and _exists(
+        braced[0]
+    ):  # a real name, not an interpolation
         text = text.replace("${", r"\${")
     return QuotedString(text, Quote.single).with_quotes()
+
+
+def _exists(text: str) -> bool:
+    """Without raising for a list of paths that is too long to be one."""
+    return os.path.lexists(text)
 
 
 def _check_own_configs(arguments: Sequence[str], bundled: Path) -> None:

@@ -24,9 +24,11 @@ log = logging.getLogger(__name__)
 
 
 class Job(Settings, frozen=True):
-    format: Literal["e2e", "osl", "soccernet"]
+    format: Literal["e2e", "osl", "soccernet", "onnx"]
     output: str
     predictions: str | None
+    checkpoint: str | None
+    trust: bool
     nms: Rule
     window: Count | None
     head: str
@@ -36,7 +38,11 @@ class Job(Settings, frozen=True):
 
 def execute(config: DictConfig) -> None:
     job = convert(plain(config), Job, ORIGIN)
-    if job.predictions:
+    if job.format == "onnx":
+        _export_model(job, Path(job.output))
+    elif job.checkpoint:
+        raise SpottingError("A checkpoint is exported with format=onnx")
+    elif job.predictions:
         _export_predictions(job, Path(job.predictions), Path(job.output))
     elif job.format != "e2e":
         raise SpottingError(f"format={job.format} is for predictions: give predictions=...")
@@ -44,6 +50,18 @@ def execute(config: DictConfig) -> None:
         _export_annotations(job.dataset, Path(job.output))
     else:
         raise SpottingError("Please give predictions=..., or dataset=... for its annotations")
+
+
+def _export_model(job: Job, output: Path) -> None:
+    # Imported this late, because the other formats need no torch.
+    from spotting.export.onnx import write_onnx
+    from spotting.spotter import load
+
+    if not job.checkpoint:
+        raise SpottingError("format=onnx is for a model: give checkpoint=...")
+    file = _file(output, "model.onnx", ".onnx")
+    write_onnx(file, spotter := load(job.checkpoint, device="cpu", trust=job.trust))
+    log.info(f"{file}: scores windows of {spotter.card.clip_length} frames")
 
 
 def _export_annotations(dataset: Dataset, output: Path) -> None:

@@ -38,6 +38,9 @@ class Head(NamedTuple):
     labels: tuple[str, ...]
     scores: NDArray[np.float32]  # [frames, labels]: the chance of an event with each label
 
+    def best(self, rows: Integers) -> list[str]:
+        return [self.labels[number] for number in self.scores[rows].argmax(1).tolist()]
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
@@ -53,15 +56,9 @@ class Prediction:
     def from_steps(
         cls, track: Track, columns: Columns, decision: Decision, scores: NDArray[np.float32]
     ) -> Self:
-        """From the scores of each step. A frame that was shown twice keeps its higher ones."""
-        timeline = track.timeline
-        if len(timeline.frames) < len(timeline.picks):
-            scores = np.maximum.reduceat(scores, timeline.picks.searchsorted(timeline.frames))
-        groups = np.split(scores, np.cumsum(columns.sizes)[:-1], axis=1)
-        further = map(Head, columns.heads.values(), groups[len(columns.class_sizes) :])
-        heads = dict(zip(columns.heads, further, strict=True))
-        path = track.footage.path.absolute()
-        return cls(track.name, columns.classes, timeline, decision, groups[0], heads, path)
+        timeline, path = track.timeline, track.footage.path.absolute()
+        scores, heads = split_columns(by_frame(scores, timeline.picks), columns)
+        return cls(track.name, columns.classes, timeline, decision, scores, heads, path)
 
     @property
     def frames(self) -> Integers:
@@ -87,13 +84,38 @@ class Prediction:
         return suppress(self.candidates, self.decision.nms, self.decision.window)
 
     def spots(self, detections: Detections) -> list[Spot]:
-        labels = [self.classes[label] for label in detections.labels.tolist()]
-        frames, times = self.frames[detections.positions], self.times[detections.positions]
-        noted = {head: self.labels_under(head, detections.positions) for head in self.heads}
-        notes = ({head: noted[head][row] for head in noted} for row in range(len(labels)))
-        columns = labels, frames.tolist(), times.tolist(), detections.scores.tolist()
-        return list(map(Spot, *columns, notes))
+        return spots(detections, self.classes, self.frames, self.times, self.heads)
 
     def labels_under(self, head: str, positions: Integers) -> list[str]:
-        labels, scores = self.heads[head]
-        return [labels[number] for number in scores[positions].argmax(1).tolist()]
+        return self.heads[head].best(positions)
+
+
+def by_frame(scores: NDArray[np.float32], picks: Integers) -> NDArray[np.float32]:
+    """From the scores of each step. A frame that was shown twice keeps its higher ones."""
+    firsts = np.flatnonzero(np.diff(picks, prepend=-1))
+    return scores if len(firsts) == len(picks) else np.maximum.reduceat(scores, firsts)
+
+
+def split_columns(
+    scores: NDArray[np.float32], columns: Columns
+) -> tuple[NDArray[np.float32], dict[str, Head]]:
+    """The scores of background and the classes, and those of each further head."""
+    groups = np.split(scores, np.cumsum(columns.sizes)[:-1], axis=1)
+    further = map(Head, columns.heads.values(), groups[len(columns.class_sizes) :])
+    return groups[0], dict(zip(columns.heads, further, strict=True))
+
+
+def spots(
+    detections: Detections,
+    classes: tuple[str, ...],
+    frames: Integers,
+    times: NDArray[np.float64],
+    heads: Mapping[str, Head],
+) -> list[Spot]:
+    """A detection's position is its row in `frames`, `times` and the scores of the heads."""
+    rows = detections.positions
+    labels = [classes[label] for label in detections.labels.tolist()]
+    noted = {name: head.best(rows) for name, head in heads.items()}
+    notes = ({name: noted[name][row] for name in noted} for row in range(len(labels)))
+    columns = labels, frames[rows].tolist(), times[rows].tolist(), detections.scores.tolist()
+    return list(map(Spot, *columns, notes))

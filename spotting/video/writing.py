@@ -9,6 +9,8 @@ import av
 
 from spotting.video.picture import Pixels
 
+BT601 = 6  # as FFmpeg numbers it
+
 
 def write_video(
     path: Path,
@@ -22,6 +24,7 @@ def write_video(
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path}", "w") as output:
         stream = cast(av.VideoStream, output.add_stream(codec, rate, dict(options or {})))
+        stream.codec_context.colorspace = BT601  # or players take HD pictures for BT.709
         for number, picture in enumerate(pictures):
             if number == 0:
                 stream.codec_context.height, stream.codec_context.width = picture.shape[:2]

@@ -1,0 +1,1 @@
+"""Running a spotter on users' own footage: batches of videos, and streams."""

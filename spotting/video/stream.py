@@ -1,0 +1,162 @@
+"""Frames as they arrive, from a pipe or from a file that is still being written."""
+
+import io
+import sys
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
+
+from spotting.errors import SpottingError
+from spotting.video.clock import Clock
+from spotting.video.file import CAREFUL
+from spotting.video.picture import Pixels, Size
+
+STANDARD_INPUT = Path("-")
+SAMPLE = 16  # frames from which the rate is judged
+POLL_SECONDS = 0.05
+# No playlist may open anything, and FFmpeg is not to read five seconds before the first frame.
+OPTIONS = {"protocol_whitelist": "none", "analyzeduration": "500000"}
+ADVICE = "A stream must be in a format that needs no seeking, such as MPEG-TS or Matroska."
+
+
+class Shape(NamedTuple):
+    size: Size  # upright
+    aspect: float  # width over height, as shown
+
+
+@dataclass(frozen=True)
+class Still:
+    """A picture that is upright RGB already."""
+
+    rgb: Pixels
+
+    @property
+    def shape(self) -> Shape:
+        size = Size(*self.rgb.shape[:2])
+        return Shape(size, size.width / size.height)
+
+    def pixels(self, size: Size) -> Pixels:
+        """At its own size: RGB is scaled as a folder of frames is."""
+        return self.rgb
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A decoded picture, converted only if it is sampled."""
+
+    decoded: av.VideoFrame
+    shape: Shape
+    quarter_turns: int
+    reformatter: VideoReformatter
+
+    def pixels(self, size: Size) -> Pixels:
+        height, width = size.turned(self.quarter_turns)
+        rgb = self.reformatter.reformat(
+            self.decoded, width, height, "rgb24", interpolation=CAREFUL, threads=1
+        )
+        return np.rot90(rgb.to_ndarray(), self.quarter_turns).astype(np.uint8, order="C")
+
+
+class Stream(NamedTuple):
+    clock: Clock  # of the first few frames
+    frames: Iterator[tuple[int, Frame]]  # each with the tick at which it appears
+
+
+def is_pipe(path: Path) -> bool:
+    return path == STANDARD_INPUT or str(path) == "/dev/stdin" or path.is_fifo()
+
+
+@contextmanager
+def follow(path: Path, patience: float) -> Iterator[Stream]:
+    """A pipe ends when it is closed, and a file once it has not grown for `patience` seconds."""
+    name = "the standard input" if path == STANDARD_INPUT else str(path)
+    source = sys.stdin.fileno() if path == STANDARD_INPUT else path
+    with io.FileIO(source, closefd=path != STANDARD_INPUT) as file:
+        decoded = _decode(_Waiting(file, 0 if is_pipe(path) else patience), name)
+        try:
+            yield _timed(decoded, name)
+        finally:
+            decoded.close()
+
+
+@dataclass
+class _Waiting:
+    """Has no `seek`, so that FFmpeg does not look for an end that is not there yet."""
+
+    file: io.FileIO
+    patience: float
+
+    def read(self, size: int) -> bytes:
+        deadline = time.monotonic() + self.patience
+        while not (data := self.file.read(size)) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+        self.patience *= bool(data)  # FFmpeg asks again at the end
+        return data
+
+
+class _Decoded(NamedTuple):
+    frame: Frame
+    tick: Fraction
+    stated_rate: Fraction
+
+
+def _decode(source: _Waiting, name: str) -> Generator[_Decoded, None, None]:
+    count = 0
+    try:
+        with av.open(source, "r", container_options=OPTIONS) as container:
+            moving = (
+                s for s in container.streams.video if not s.disposition & Disposition.attached_pic
+            )
+            if not (stream := next(moving, None)) or not stream.time_base:
+                raise SpottingError(f"There is no video in {name}")
+            stream.codec_context.thread_type = "AUTO"
+            tick, rate = (Fraction(str(x)) for x in (stream.time_base, stream.guessed_rate or 25))
+            reformatter, pixel_aspect = VideoReformatter(), float(stream.sample_aspect_ratio or 1)
+            for decoded in container.decode(stream):
+                if decoded.is_corrupt:
+                    raise SpottingError(f"The video in {name} is damaged at frame {count}")
+                if not count:
+                    turns = round(decoded.rotation / 90) % 4
+                    aspect = decoded.width * pixel_aspect / decoded.height
+                    size = Size(decoded.height, decoded.width).turned(turns)
+                    shape = Shape(size, 1 / aspect if turns % 2 else aspect)
+                count += 1
+                yield _Decoded(Frame(decoded, shape, turns, reformatter), tick, rate)
+    except av.FFmpegError as error:
+        where = f" after frame {count}." if count else f". {ADVICE}"
+        raise SpottingError(f"Cannot decode {name}: {error.strerror}{where}") from None
+
+
+def _timed(decoded: Iterator[_Decoded], name: str) -> Stream:
+    """By timestamps if the first ones rise, and else at the rate that the stream states."""
+    if not (sample := list(islice(decoded, SAMPLE))):
+        raise SpottingError(f"There is no picture in {name}. {ADVICE}")
+    stamps = [each.frame.decoded.pts for each in sample]
+    known = [stamp for stamp in stamps if stamp is not None]
+    frames = (each.frame for each in chain(iter(sample), decoded))
+    if not (1 < len(known) == len(stamps) and all(a < b for a, b in pairwise(known))):
+        return Stream(Clock(np.arange(2), 1 / sample[0].stated_rate), enumerate(frames))
+    period = max(1, round((known[-1] - known[0]) / (len(known) - 1)))
+    clock = Clock(np.array([*known, known[-1] + period]) - known[0], sample[0].tick)
+    return Stream(clock, _rising(frames, known[0], period))
+
+
+def _rising(frames: Iterator[Frame], origin: int, period: int) -> Iterator[tuple[int, Frame]]:
+    """Where timestamps start again, as in broadcasts that were joined, time goes on."""
+    ticks = -period
+    for frame in frames:
+        stamp = frame.decoded.pts
+        if stamp is not None and stamp - origin < ticks:
+            origin = stamp - ticks - period
+        ticks = ticks + period if stamp is None else stamp - origin
+        yield ticks, frame
