@@ -27,12 +27,32 @@ log = logging.getLogger(__name__)
 FEW_VIDEOS = 10
 
 
-class Job(ScoreSettings, frozen=True):
+class TruthSettings(ScoreSettings, frozen=True, kw_only=True):
+    """How the labels that predictions are held against are read."""
+
+    head: str | None
+    split: str | None
+    dataset: Dataset | None = None
+
+    def read(self, file: str) -> Catalog:
+        edition = self.dataset.reader.get("edition") if self.dataset else None
+        truth = read_truth(Path(file), head=self.head, edition=edition, split=self.split)
+        classes = (self.dataset and self.dataset.classes) or truth.classes
+        if not classes and self.metric != "frames":
+            raise SpottingError(
+                f"metric={self.metric} also averages classes without events, and {file} has no "
+                "list of classes: choose a dataset=NAME that has one, or set dataset.classes"
+            )
+        truth = truth.with_classes(classes or shared_classes([truth]))
+        if not truth.counts():
+            raise SpottingError(f"{file} holds no events to score against")
+        return truth
+
+
+class Job(TruthSettings, frozen=True):
     truth: str
     predictions: str
     output: str | None
-    head: str | None
-    split: str | None
     team: bool
     nms: Rule
     window: Count | None
@@ -40,7 +60,6 @@ class Job(ScoreSettings, frozen=True):
     confidence: Annotated[float, Meta(gt=0, lt=1)]
     seed: Count
     baseline: str | None
-    dataset: Dataset | None = None
 
 
 def execute(config: DictConfig) -> None:
@@ -56,7 +75,7 @@ def execute(config: DictConfig) -> None:
 
 
 def _score(job: Job) -> None:
-    truth = _truth(job)
+    truth = job.read(job.truth)
     window = WINDOWS[job.nms] if job.window is None else job.window
     files = [job.predictions, *filter(None, [job.baseline])]
     paired = [_pairs(Path(file), truth, job, window) for file in files]
@@ -89,21 +108,6 @@ def check_output(output: str | None) -> None:
         content = None
     if not (isinstance(content, dict) and {"metric", "suppression"} <= content.keys()):
         raise SpottingError(f"output={output} would overwrite something other than earlier scores")
-
-
-def _truth(job: Job) -> Catalog:
-    edition = job.dataset.reader.get("edition") if job.dataset else None
-    truth = read_truth(Path(job.truth), head=job.head, edition=edition, split=job.split)
-    classes = (job.dataset and job.dataset.classes) or truth.classes
-    if not classes and job.metric != "frames":
-        raise SpottingError(
-            f"metric={job.metric} also averages classes without events, and {job.truth} has no "
-            "list of classes: choose a dataset=NAME that has one, or set dataset.classes"
-        )
-    truth = truth.with_classes(classes or shared_classes([truth]))
-    if not truth.counts():
-        raise SpottingError(f"{job.truth} holds no events to score against")
-    return truth
 
 
 def _pairs(file: Path, truth: Catalog, job: Job, window: int) -> list[Pair]:

@@ -51,7 +51,7 @@ def best_threshold(videos: Videos, tolerance: int) -> float | None:
 def rank(videos: Videos, tolerance: int) -> Ranking:
     scores = np.concatenate([found.scores for _, found in videos])
     labels = np.concatenate([found.labels for _, found in videos])
-    hits = np.concatenate([_match(truth, found, tolerance) for truth, found in videos])
+    hits = np.concatenate([match(truth, found, tolerance) >= 0 for truth, found in videos])
     numbers = np.repeat(np.arange(len(videos)), [len(found.scores) for _, found in videos])
     order = (-scores).argsort(kind="stable")
     return Ranking(scores[order], labels[order], hits[order], numbers[order])
@@ -85,8 +85,11 @@ class Resampled:
         return classes
 
 
-def _match(truth: Truth, found: Detections, tolerance: int) -> NDArray[np.bool_]:
-    """From the best down, each detection takes the closest free event, the first on a tie."""
+def match(truth: Truth, found: Detections, tolerance: int) -> NDArray[np.int64]:
+    """The row of the truth that each detection hits, or -1.
+
+    From the best down, each detection takes the closest free event, the first on a tie.
+    """
     apart = 1 << 40  # puts each class on a stretch of its own
     # Two events of a class on one frame both count, but only one can be matched.
     events, listed = np.unique(truth.labels * apart + truth.positions, return_index=True)
@@ -95,10 +98,11 @@ def _match(truth: Truth, found: Detections, tolerance: int) -> NDArray[np.bool_]
     lasts = events.searchsorted(places + tolerance, side="right")
     close = np.flatnonzero(lasts > firsts)
 
-    hits = np.zeros(len(places), bool)
+    hits = np.full(len(places), -1)
     taken: set[int] = set()
     for row in close[(-found.scores[close]).argsort(kind="stable")]:
         if free := [event for event in range(firsts[row], lasts[row]) if event not in taken]:
-            taken.add(min(free, key=lambda e: (abs(events[e] - places[row]), listed[e])))
-            hits[row] = True
+            closest = min(free, key=lambda e: (abs(events[e] - places[row]), listed[e]))
+            taken.add(closest)
+            hits[row] = listed[closest]
     return hits
