@@ -1,0 +1,138 @@
+// Showing frame n: from a clip or a linked file if the browser plays one, and else the nearest still.
+
+class Player {
+  /** `onFrame` hears of every change of frame. */
+  constructor(onFrame) {
+    this.onFrame = onFrame;
+    this.stage = byId("stage");
+    this.still = this.stage.querySelector("img");
+    this.media = this.stage.querySelector("video");
+    this.media.onseeked = () => this.#seek();
+    this.media.onplay = this.media.onpause = () => this.#playOrPause();
+    this.media.onclick = byId("play").onclick = () => this.toggle();
+    byId("speed").onchange = ({ target }) => {
+      this.media.playbackRate = this.media.defaultPlaybackRate = Number(target.value);
+    };
+    byId("choose").onclick = () => byId("file").click();
+    byId("file").onchange = ({ target }) => {
+      this.#try([{ file: target.files[0], clock: this.opened.clock, first: 0 }]);
+      target.value = "";
+    };
+  }
+
+  open(opened, frame) {
+    this.opened = opened;
+    this.#try(opened.sources.map((source) => ({ ...source, clock: new Clock(source.clock) })));
+    this.show(frame);
+  }
+
+  show(frame) {
+    this.media.pause();
+    this.#moveTo(frame);
+    this.#seek();
+  }
+
+  step(direction) {
+    this.show(this.frame + direction);
+  }
+
+  /** Ten frames or, without a video, to the next still. */
+  leap(direction) {
+    const { stills } = this.opened.video;
+    if (!this.failed || !stills.length) return this.show(this.frame + 10 * direction);
+    const after = below(stills, this.frame + (direction > 0), (still) => still.frame);
+    this.show(stills[after - (direction < 0)]?.frame ?? this.frame);
+  }
+
+  toggle() {
+    if (!this.source) return;
+    if (!this.media.paused) return this.show(this.frame);
+    if (this.frame === this.opened.stop - 1) this.show(this.opened.start);
+    this.media.play().catch(() => {}); // a pause may overtake it
+  }
+
+  #try([source, ...others]) {
+    const { media } = this;
+    URL.revokeObjectURL(media.src);
+    media.cancelVideoFrameCallback(this.watching);
+    Object.assign(this, { source: null, sought: null, failed: !source });
+    delete this.stage.dataset.shown;
+    byId("play").disabled = !source;
+    byId("play").classList.remove("playing");
+    media.hidden = !source;
+    this.#showStill();
+    if (!source) {
+      media.removeAttribute("src");
+      return media.load();
+    }
+    media.onerror = () => this.#try(others);
+    // A file without pictures that this browser can decode may still load, for its sound.
+    media.onloadedmetadata = () => {
+      const isWhole = media.duration >= 0.98 * source.clock.timeOf(source.clock.length - 1);
+      if (!media.videoWidth || !isWhole) this.#try(others);
+    };
+    // Browsers disagree on the time at which a file begins, so its first picture is asked.
+    this.watching = media.requestVideoFrameCallback((_, { mediaTime }) => {
+      this.source = { ...source, origin: mediaTime };
+      this.sought = source.first;
+      this.#presented(mediaTime);
+      this.#seek();
+    });
+    const clip = () => new Blob([bytesOf(source.clip)], { type: "video/mp4" });
+    media.src = source.link ?? URL.createObjectURL(source.file ?? clip());
+  }
+
+  #moveTo(frame) {
+    this.frame = clamp(frame, this.opened.start, this.opened.stop - 1);
+    this.#showStill();
+    this.onFrame(this.frame);
+  }
+
+  /** One seek at a time, to the middle of the frame, where no rounding can reach another. */
+  #seek() {
+    const { media, source, frame } = this;
+    if (!source || media.seeking || !media.paused || this.sought === frame) return;
+    this.sought = frame;
+    media.currentTime = source.origin + source.clock.middleOf(frame - source.first);
+  }
+
+  #playOrPause() {
+    byId("play").classList.toggle("playing", !this.media.paused);
+    if (this.media.ended) this.#moveTo(this.opened.stop);
+    else this.#seek();
+  }
+
+  /** The browser says which picture it has put on the screen. */
+  #presented(mediaTime) {
+    const { media, source } = this;
+    const shown = source.first + nearest(source.clock.times, mediaTime - source.origin);
+    this.stage.dataset.shown = shown;
+    this.watching = media.requestVideoFrameCallback((_, next) => this.#presented(next.mediaTime));
+    if (media.paused) {
+      const isAstray = !media.seeking && this.sought === this.frame && shown !== this.frame;
+      return this.#tell(isAstray ? `This browser shows frame ${shown} instead.` : "");
+    }
+    this.sought = null;
+    if (shown >= this.opened.stop) this.show(shown);
+    else this.#moveTo(shown);
+  }
+
+  #showStill() {
+    const {
+      sources,
+      video: { stills },
+    } = this.opened;
+    const still = this.failed && stills[nearest(stills, this.frame, ({ frame }) => frame)];
+    this.still.hidden = !still;
+    if (!still) return this.#tell(this.failed ? "The video was not found." : "");
+    this.still.src = stillAddress(still.block);
+    const why = sources.length ? "is missing, or this browser cannot play it" : "is not playable";
+    const which = still.frame === this.frame ? "A still of" : "The nearest still, of";
+    this.#tell(`${which} frame ${still.frame}. The video ${why}.`);
+  }
+
+  #tell(text) {
+    byId("notice").hidden = !text;
+    byId("notice").firstChild.textContent = text;
+  }
+}
