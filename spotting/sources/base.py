@@ -22,6 +22,7 @@ class Request(NamedTuple):
     track: Track
     frames: Integers  # of the source video, never falling
     on_card: bool | None = None  # whether NVDEC is to decode it, if that has been settled
+    to_host: bool = False  # for frames that the device has no use for
 
     @property
     def shape(self) -> tuple[int, int, int, int]:

@@ -27,7 +27,7 @@ class Lanes:
             torch.cuda.set_stream(shared_stream(self._device, priority=-1))
 
     def _run(self, request: Request) -> Tensor:
-        frames = self._fetch(request).to(self._device)
+        frames = self._fetch(request).to("cpu" if request.to_host else self._device)
         _finish(frames)
         return frames
 

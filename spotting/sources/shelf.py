@@ -15,7 +15,6 @@ from typing import cast
 
 import numpy as np
 import simplejpeg
-import torch
 from torch import Tensor
 
 from spotting.files import atomic, remove_partial_files
@@ -40,18 +39,21 @@ class Shelf:
         digest = hashlib.blake2b(settings + self._frames.tobytes(), digest_size=8).hexdigest()
         self.path = folder / f"{cast(Video, track.footage).key}-{digest}.frames"
 
-    def stacks(self, parts: Iterable[Tensor]) -> Iterator[Tensor]:
+    def stacks(self, parts: Iterable[Tensor]) -> Iterator[list[Pixels]]:
         """Regroup all of the track's frames into those of each sheet."""
-        rest: list[Tensor] = []
+        rest: list[Pixels] = []
         for part in parts:
-            *full, last = torch.cat([*rest, part]).split(self._stack)
-            yield from full
-            rest = [last]
-        yield from rest
+            rest += list(part.numpy())
+            while len(rest) >= self._stack:
+                yield rest[: self._stack]
+                del rest[: self._stack]
+        if rest:
+            yield rest
 
-    def encode(self, stack: Tensor) -> bytes:
-        margins = (0, self._stack - len(stack)), (0, self._height - stack.shape[1]), (0, 0), (0, 0)
-        sheet = np.pad(stack.cpu().numpy(), margins, mode="edge").reshape(*self.sheet_size, 3)
+    def encode(self, stack: list[Pixels]) -> bytes:
+        spare = self._height - self.track.size.height
+        filled = stack + stack[-1:] * (self._stack - len(stack))
+        sheet = np.concatenate([rows for f in filled for rows in (f, f[-1:].repeat(spare, 0))])
         return simplejpeg.encode_jpeg(sheet, self._quality, colorsubsampling="420")
 
     def write(self, sheets: Iterable[bytes]) -> None:

@@ -69,7 +69,8 @@ class Store(Source):
         return (pieces if track in self._shelves else self._videos.pieces)(track, frames)
 
     def _everything(self, shelf: Shelf) -> list[Request]:
-        return self._videos.pieces(shelf.track, shelf.track.timeline.frames)
+        parts = self._videos.pieces(shelf.track, shelf.track.timeline.frames)
+        return [part._replace(to_host=True) for part in parts]
 
     def _fetch(self, request: Request) -> Tensor:
         shelf = self._shelves[request.track]

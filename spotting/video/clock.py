@@ -1,9 +1,11 @@
 """When each frame is shown. Seconds become frames here and nowhere else."""
 
 import math
+import zlib
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +32,10 @@ class Clock:
 
     def __len__(self) -> int:
         return len(self.ticks) - 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Every piece of work takes its video's clock to a worker, and all queue for one pipe."""
+        return _unpacked, (self._packed, self.tick, self.timed)
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -68,6 +74,14 @@ class Clock:
         )
         return self.ticks.searchsorted(moments).astype(np.int64) - 1
 
+    @cached_property
+    def _packed(self) -> bytes:
+        return zlib.compress(np.diff(self.ticks, prepend=0).astype("<i8").data, 1)
+
     @property
     def _slack(self) -> Fraction:
         return min(ROUNDING, 1 / (4 * self.rate))
+
+
+def _unpacked(packed: bytes, tick: Fraction, timed: bool) -> Clock:
+    return Clock(np.frombuffer(zlib.decompress(packed), "<i8").cumsum(), tick, timed)
