@@ -62,6 +62,8 @@ def test_accumulating_or_three_devices_learn_what_one_batch_does(tmp_path, ranks
 
 @pytest.mark.gpu
 def test_a_graphed_step_gives_the_gradients_of_a_plain_one():
+    """But for rounding: the kernels add up in no fixed order."""
+    torch.manual_seed(0)
     recipe = recipes.default("model.pretrained=false", "model.dropout=0")
     plain = build_network(recipe.model, 4, 6).cuda()
     graphed = copy.deepcopy(plain)
@@ -80,7 +82,7 @@ def test_a_graphed_step_gives_the_gradients_of_a_plain_one():
     for given in (batch(), batch()):
         for step in steps:
             step.clear()
-        torch.testing.assert_close(*(step(*given) for step in steps))
+        torch.testing.assert_close(*(step(*given) for step in steps), atol=1e-3, rtol=1e-3)
     for ours, theirs in zip(graphed.parameters(), plain.parameters(), strict=True):
         assert (ours.grad - theirs.grad).norm() <= 0.01 * theirs.grad.norm()
-    torch.testing.assert_close(graphed.state_dict(), plain.state_dict())
+    torch.testing.assert_close(graphed.state_dict(), plain.state_dict(), atol=1e-3, rtol=1e-3)
