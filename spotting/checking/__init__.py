@@ -1,0 +1,1 @@
+"""What is wrong with a data set, what it holds, and whether its labels line up."""

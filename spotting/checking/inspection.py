@@ -1,0 +1,66 @@
+"""All the checks of a data set, of which none stops the next."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from spotting.annotations import Catalog, Entry
+from spotting.checking.classes import coverage_problems, name_problems
+from spotting.checking.events import event_problems
+from spotting.checking.problems import Problem
+from spotting.checking.videos import leak_problems, leftover_problems, open_readable
+from spotting.errors import SpottingError
+from spotting.sampling.framing import Framing
+from spotting.sampling.timeline import Sampling
+from spotting.sampling.tracks import Track, place_events
+from spotting.video import Footage
+
+
+@dataclass
+class Inspection:
+    splits: Mapping[str, Catalog]  # with the events of any class
+    classes: tuple[str, ...]
+    problems: list[Problem]
+
+    def check_labels(self, listed: Collection[str], wanted: Collection[str]) -> None:
+        self.problems += name_problems(self.splits, listed)
+        self.problems += coverage_problems(self.splits, self.classes, wanted)
+
+    def check_videos(self, folder: Path, *, every_frame: bool) -> dict[Path, Footage]:
+        """Returns those that can be read."""
+        entries = [entry for catalog in self.splits.values() for entry in catalog.entries]
+        videos, problems = open_readable(entries, every_frame=every_frame)
+        self.problems += [
+            *problems,
+            *leak_problems(self.splits),
+            *leftover_problems(folder, entries),
+        ]
+        return videos
+
+    def check_events(
+        self, videos: Mapping[Path, Footage], sampling: Sampling, framing: Framing
+    ) -> dict[str, list[Track]]:
+        """Returns the videos whose labels fit them."""
+        tracks: dict[str, list[Track]] = {name: [] for name in self.splits}
+        for name, catalog in self.splits.items():
+            # Unknown classes come last, so that their events are checked too.
+            classes = (*self.classes, *sorted(catalog.counts().keys() - self.classes))
+            for entry in (entry for entry in catalog.entries if entry.path in videos):
+                try:
+                    track = _track(entry, videos[entry.path], classes, sampling, framing)
+                except SpottingError as error:
+                    self.problems.append(Problem("labels that do not fit their video", str(error)))
+                else:
+                    self.problems += event_problems(track)
+                    tracks[name].append(track)
+        return tracks
+
+
+def _track(
+    entry: Entry, footage: Footage, classes: Sequence[str], sampling: Sampling, framing: Framing
+) -> Track:
+    timeline = sampling.timeline(footage.clock, entry.interval)
+    if timeline.start >= timeline.stop:
+        raise SpottingError(f"The interval {entry.name!r} holds no frame of {entry.path}")
+    placed = place_events(entry, timeline, classes)
+    return Track(entry.name, footage, timeline, framing.resized(footage), *placed, entry)
