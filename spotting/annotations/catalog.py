@@ -40,6 +40,11 @@ class Entry:
         if not self.events:
             return []
         moments = [event.at for event in self.events]
+        if not (clock.timed or isinstance(moments[0], int)):
+            raise SpottingError(
+                f"The labels of {self.name!r} are in seconds, but its frames have no rate: "
+                f"write it into {self.path / 'fps.txt'}"
+            )
         if isinstance(moments[0], int) and (rate := self._other_numbering(clock)):
             moments = [frame / rate for frame in moments]
         return [at if isinstance(at, int) else clock.frame_at(at) for at in moments]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from spotting.annotations.faults import fault
@@ -12,6 +12,8 @@ from spotting.errors import SpottingError
 from spotting.files import read_text
 
 CLASS_FILE = "class.txt"
+# The teams and visibilities that scoring and mirroring look for.
+KEYWORDS = ("left", "right", "home", "away", "not applicable", "visible", "not shown")
 
 
 def read_classes(file: Path) -> tuple[str, ...]:
@@ -50,9 +52,12 @@ def speller(listed: Sequence[str]) -> Callable[[str | int], str]:
     """A function that spells a name as the list does, wherever that is beyond doubt."""
     groups = spellings(listed)
 
-    @cache
+    @lru_cache(maxsize=1 << 16)
     def spell(label: str | int) -> str:
         alike = groups.get(folded(name := tidy(label)), ())
         return alike[0] if len(alike) == 1 else name
 
     return spell
+
+
+keyword = speller(KEYWORDS)

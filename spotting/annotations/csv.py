@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from spotting.annotations.catalog import Catalog
+from spotting.annotations.classes import spellings
 from spotting.annotations.drawing import TRAIN, draw_splits
-from spotting.annotations.events import EventTable, read_events
-from spotting.annotations.faults import skipping_faults
+from spotting.annotations.events import SPELL_ALIKE, EventTable, read_events
+from spotting.annotations.faults import fault, skipping_faults
 from spotting.annotations.fields import MEDIA_FOLDERS, Part, split_file
-from spotting.errors import SpottingError
+from spotting.errors import SpottingError, some
 from spotting.settings import Count
 
 log = logging.getLogger(__name__)
@@ -40,18 +42,16 @@ def read_csv(
             with skipping_faults():
                 own = [root / part.videos] if part.videos else folders
                 found[name].append(read_events(split_file(root, part.file), own).catalog)
-    file = root / Path(events).expanduser()
-    if TRAIN in splits and TRAIN not in unfilled:
-        if unfilled:
-            log.warning(f"There is no {' or '.join(f'{name}.csv' for name in unfilled)} in {root}")
-        return found
-    if not file.exists():
-        raise SpottingError(f"There is neither {events} nor train.csv in {root}")
-    taken = {entry.path for parts in found.values() for part in parts for entry in part.entries}
-    catalog, given = read_events(file, folders)
-    rest = replace(catalog, entries=tuple(e for e in catalog.entries if e.path not in taken))
-    drawn = split_table(EventTable(rest, given), unfilled, shares, seed)
-    return found | {name: [part] for name, part in drawn.items()}
+    if TRAIN in unfilled or TRAIN not in splits:
+        if not (file := root / Path(events).expanduser()).exists():
+            raise SpottingError(f"There is neither {events} nor train.csv in {root}")
+        rest = _without(read_events(file, folders), list(chain(*found.values())))
+        found |= {name: [part] for name, part in split_table(rest, unfilled, shares, seed).items()}
+    elif unfilled:
+        log.warning(f"There is no {' or '.join(f'{name}.csv' for name in unfilled)} in {root}")
+    if len(unfilled) < len(splits):
+        _check_spellings(list(chain(*found.values())), root)
+    return found
 
 
 def split_table(
@@ -71,6 +71,20 @@ def split_table(
         name: replace(catalog, entries=tuple(e for e in catalog.entries if homes[e.name] == name))
         for name in names
     }
+
+
+def _without(table: EventTable, others: Sequence[Catalog]) -> EventTable:
+    taken = {key for other in others for entry in other.entries for key in (entry.name, entry.path)}
+    rest = tuple(e for e in table.catalog.entries if not taken & {e.name, e.path})
+    return table._replace(catalog=replace(table.catalog, entries=rest))
+
+
+def _check_spellings(catalogs: Sequence[Catalog], root: Path) -> None:
+    """Each table may agree with itself, and not with the next."""
+    labels = {label for catalog in catalogs if not catalog.classes for label in catalog.counts()}
+    for alike in spellings(sorted(labels)).values():
+        if len(alike) > 1:
+            fault(SpottingError(f"The tables in {root} have {some(alike)}. {SPELL_ALIKE}"))
 
 
 def _is_absent(root: Path, name: str, parts: Sequence[Part]) -> bool:

@@ -8,13 +8,21 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from spotting.annotations.catalog import Catalog, Entry, Event
-from spotting.annotations.classes import CLASS_FILE, classes_beside, speller, spellings, tidy
+from spotting.annotations.classes import (
+    CLASS_FILE,
+    classes_beside,
+    keyword,
+    speller,
+    spellings,
+    tidy,
+)
 from spotting.annotations.faults import fault
 from spotting.annotations.fields import find_media, video_stem
 from spotting.annotations.tables import Row, Table, read_table
-from spotting.errors import SpottingError, some
+from spotting.errors import SpottingError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+SPELL_ALIKE = f"Spell them alike, or list the classes in {CLASS_FILE}."
 
 OTHER_NAMES = {
     "video": "file filename file_name path clip video_name video_id video_file video_path",
@@ -63,6 +71,8 @@ def read_events(file: Path, folders: Sequence[Path]) -> EventTable:
     has_splits = "split" in table.columns
     for row in table:
         try:
+            if len(row.cells) == 1:  # a footnote, or a row with another delimiter
+                raise row.error(None, f"1 cell for {table.width} columns: {row.cells[0][:60]!r}")
             video = videos.of(row)
             if has_splits:
                 _take_split(video, row)
@@ -144,17 +154,18 @@ class _EventReader:
         at, label = MOMENTS[self.moment](row), self.spell(row.text("label"))
         self.first_rows.setdefault(label, row)
         if (cells := tuple([row[name] for name in self.further])) not in self.notes:
-            self.notes[cells] = {k: tidy(v) for k, v in zip(self.further, cells, strict=True) if v}
+            self.notes[cells] = {
+                name: keyword(cell) if name in ("team", "visibility") else tidy(cell)
+                for name, cell in zip(self.further, cells, strict=True)
+                if cell
+            }
         return Event(label, at, self.notes[cells])
 
     def check_spellings(self) -> None:
         for first, *others in spellings(self.first_rows).values():
             for other in others:
-                cause = (
-                    f"{other!r} is spelled {first!r} on line {self.first_rows[first].line}. "
-                    f"Spell them alike, or list the classes in {CLASS_FILE}."
-                )
-                fault(self.first_rows[other].error("label", cause))
+                cause = f"{other!r} is spelled {first!r} on line {self.first_rows[first].line}"
+                fault(self.first_rows[other].error("label", f"{cause}. {SPELL_ALIKE}"))
 
 
 def _cells(table: Table, column: str) -> Iterable[str]:
@@ -180,5 +191,5 @@ def _splits(videos: dict[str, _Video]) -> dict[str, str]:
         return {}
     for name, video in videos.items():
         if not video.split:
-            fault(video.first.error("split", f"no row gives the split of {some([name])}"))
+            fault(video.first.error("split", f"no row gives the split of {name!r}"))
     return {name: video.split or "train" for name, video in videos.items()}

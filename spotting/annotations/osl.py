@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from spotting.annotations.catalog import Catalog, Entry, Event
-from spotting.annotations.classes import speller, tidy
+from spotting.annotations.classes import keyword, speller, tidy
 from spotting.annotations.faults import fault, skipping_faults
 from spotting.annotations.fields import (
     Milliseconds,
@@ -155,7 +155,7 @@ def _events(
             fault(error)
             continue
         notes = (("team", event.team), ("visibility", event.visibility))
-        yield event.head, Event(spell(event.label), seconds, {k: v.strip() for k, v in notes if v})
+        yield event.head, Event(spell(event.label), seconds, {k: keyword(v) for k, v in notes if v})
 
 
 def _seconds(event: _Event, place: str, number: int) -> Fraction:

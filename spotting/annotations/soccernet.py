@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from spotting.annotations.catalog import Catalog, Entry, Event
-from spotting.annotations.classes import tidy
+from spotting.annotations.classes import keyword, tidy
 from spotting.annotations.faults import fault, skipping_faults
 from spotting.annotations.fields import Milliseconds, parse_game_time, seconds_of
 from spotting.annotations.games import game_name
@@ -112,6 +112,6 @@ def _events(labels: _Labels, file: Path) -> dict[int, list[Event]]:
             fault(error)
             continue
         at = seconds if listed.position is None else seconds_of(listed.position)
-        notes = {"team": listed.team.strip(), "visibility": listed.visibility.strip()}
+        notes = {"team": keyword(listed.team), "visibility": keyword(listed.visibility)}
         events.setdefault(half, []).append(Event(tidy(listed.label), at, notes))
     return events

@@ -145,7 +145,7 @@ def read_table(
     if table := _headless(file, text, headless):
         return table
     first = text.strip()[:80].partition("\n")[0].strip()
-    wanted = ", ".join(" or ".join(choice) for choice in choices)
+    wanted = ", ".join(f"{a} (or {', '.join(b)})" if b else a for a, *b in choices)
     found = f"It begins {first!r}." if first else "It is empty."
     raise SpottingError(f"{file} needs a header that names the columns {wanted}. {found}")
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 LATEST = 10**7  # seconds
 
+PLAIN = re.compile(r"([0-9]{1,7})(?:[.,]([0-9]{1,30}))?")
 CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d)(?:[.,](\d{1,30}))?")
 SECONDS = re.compile(r"\+?((?:\d{1,20}[.,]?\d{0,30}|[.,]\d{1,30})(?:[eE][+-]?\d\d?)?)(?:\s*s)?")
 # Digits in threes, where the marks leave no doubt which is which.
@@ -14,7 +15,9 @@ GROUPING = re.compile(r"[\s'\u2019]|,(?=.*\.)|\.(?=.*,)")
 
 def parse_time(text: str) -> Fraction:
     """Seconds, `MM:SS.ff` or `HH:MM:SS.ff`, with a decimal point or comma. Or `ValueError`."""
-    text = text.strip()
+    if match := PLAIN.fullmatch(text := text.strip()):  # by far the commonest, so it is quick
+        whole, decimals = match.groups("")
+        return Fraction(int(whole + decimals), 10 ** len(decimals))
     plain = GROUPING.sub("", text) if len(text) < 50 and GROUPED.fullmatch(text) else text
     if match := SECONDS.fullmatch(plain):
         seconds = Fraction(match[1].replace(",", "."))

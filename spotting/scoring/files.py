@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from spotting.annotations.classes import tidy
+from spotting.annotations.classes import keyword, tidy
 from spotting.annotations.fields import (
     FrameNumber,
     Milliseconds,
@@ -22,7 +22,7 @@ from spotting.errors import SpottingError
 from spotting.files import read_json
 from spotting.limits import MOST_FRAMES
 from spotting.sampling.record import TimelineRecord
-from spotting.scoring.listing import SIDES, Listing
+from spotting.scoring.listing import Listing, sides_of
 from spotting.settings import Share
 
 RESULTS = "results_spotting.json"
@@ -147,6 +147,6 @@ def _columns(events: Sequence[_Event | _Result]) -> tuple[tuple[str, ...], Any, 
     written = dict.fromkeys(event.label for event in events)
     number_of = {label: numbers.setdefault(tidy(label), len(numbers)) for label in written}
     labels = [number_of[event.label] for event in events]
-    sides = [SIDES.index(event.team) if event.team in SIDES else -1 for event in events]
+    sides = sides_of(event.team and keyword(event.team) for event in events)
     scores = np.array([event.score for event in events], np.float64)
-    return tuple(numbers), np.array(labels, np.int64), scores, np.array(sides, np.int64)
+    return tuple(numbers), np.array(labels, np.int64), scores, sides
