@@ -1,5 +1,6 @@
 """Small untrained spotters, whose scores depend on every picture of a window."""
 
+import pytest
 import torch
 import yaml
 
@@ -9,9 +10,12 @@ from spotting.cli.main import CONF
 from spotting.settings import convert
 from spotting.spotter import Spotter
 
+DEPTHS = {"stages", "layers", "decoders"}
 
-def untrained(head="gru", shift="none", displacement=0, backbone="test_resnet", **changes):
+
+def untrained(head="gru", shift="none", displacement=0, backbone="test_resnet", seed=0, **changes):
     """`changes` replace fields of the card, or add to those that are groups."""
+    settings = yaml.safe_load((CONF / f"model/head/{head}.yaml").read_text())
     fields = {
         "classes": ["a", "b"],
         "model": {
@@ -19,7 +23,7 @@ def untrained(head="gru", shift="none", displacement=0, backbone="test_resnet", 
             "pretrained": False,
             "options": {},
             "shift": shift,
-            "head": yaml.safe_load((CONF / f"model/head/{head}.yaml").read_text()),
+            "head": settings | {key: min(2, settings[key]) for key in DEPTHS & settings.keys()},
             "dropout": 0.5,
             "displacement": displacement,
         },
@@ -39,7 +43,7 @@ def untrained(head="gru", shift="none", displacement=0, backbone="test_resnet", 
     for name, value in changes.items():
         fields[name] = fields.get(name, {}) | value if isinstance(value, dict) else value
     card = convert(fields, Card, "the test")
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     network = models.build_network(card.model, len(card.columns), card.clip_length)
     with torch.no_grad():
         for name, weight in network.named_parameters():
@@ -54,3 +58,9 @@ def save(path, **options):
     spotter = untrained(**options)
     Checkpoint(spotter.card, spotter.network.state_dict()).save(path)
     return path
+
+
+def assert_same_events(found, expected):
+    """A window scores the same in any batch, but for rounding."""
+    assert [e._replace(score=0) for e in found] == [e._replace(score=0) for e in expected]
+    assert [e.score for e in found] == pytest.approx([e.score for e in expected], abs=1e-5)

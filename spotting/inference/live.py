@@ -1,6 +1,7 @@
 """Spotting in a video while it is still coming in."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -42,13 +43,12 @@ class Live:
 
     @property
     def delay(self) -> float:
-        """The seconds of video that follow an event before it is returned.
+        """The most seconds of video that follow an event before it is returned.
 
         With greedy or soft suppression, it waits longer while the scores after it keep rising.
         """
         card = self._card
-        steps = card.clip_length + max(0, -card.offset) + self._events.reach + 1
-        return steps / self._picker.rate
+        return self._picker.wait(self._events.reach, card.clip_length + max(0, -card.offset))
 
     def feed(self, picture: Pixels) -> list[Spot]:
         """Take the next frame, as upright uint8 RGB [H, W, 3]. Its array may be used again."""
@@ -83,8 +83,8 @@ class Live:
         )
         pixels = resized(torch.from_numpy(pick.picture.pixels(size))[None], size)
         self._events.expect(pick.frame, pick.seconds, pick.steps)
-        shown = pixels.to(self._spotter.device).expand(pick.steps, -1, -1, -1).contiguous()
-        self._score(self._slider.feed(shown))
+        for shown in repeat(pixels.to(self._spotter.device), pick.steps):
+            self._score(self._slider.feed(shown))
         return True
 
     def _score(self, windows: Iterable[tuple[int, Tensor]]) -> None:

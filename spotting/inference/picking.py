@@ -1,6 +1,7 @@
 """Sampling a video whose end is not known."""
 
 import logging
+import math
 from typing import Generic, NamedTuple, TypeVar
 
 from spotting.sampling.timeline import Sampling
@@ -24,12 +25,18 @@ class Picker(Generic[T]):
     def __init__(self, sampling: Sampling, clock: Clock) -> None:
         timeline = sampling.timeline(clock)
         assert timeline.rate
-        self.rate, self._stride, self._by_time = timeline.rate, timeline.stride, timeline.by_time
+        self._rate, self._stride, self._by_time = timeline.rate, timeline.stride, timeline.by_time
         self._rates, self._tick = sampling.rates, clock.tick
         self._period = float(1 / (clock.rate * clock.tick))
         self._slack = float(min(ROUNDING, 1 / (4 * clock.rate)) / clock.tick)
         self._latest: tuple[int, T] | None = None
         self._steps = self.frames = 0
+
+    def wait(self, frames: int, steps: int) -> float:
+        """The most seconds until so many more sampled frames, and then steps, have been picked."""
+        period = self._period * float(self._tick)
+        spacing = math.ceil(1 / (self._rate * period) - 1e-9) * period
+        return frames * spacing + steps / self._rate + (2 if self._by_time else 1) * period
 
     def feed(self, picture: T, ticks: int) -> Pick[T] | None:
         """Take the frame that appears at `ticks`, and so judge the one before it."""
