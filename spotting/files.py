@@ -106,7 +106,10 @@ def read_json(path: Path) -> Any:
 def parse_json(data: bytes, origin: object) -> Any:
     try:
         check_json(data, origin)
-        return json.loads(data, object_pairs_hook=_object)
+        content = json.loads(data, object_pairs_hook=_object)
+        if b"\\ud" in data or b"\\uD" in data:
+            msgspec.json.encode(content)  # half of a character parses, but can never be written
+        return content
     except (ValueError, RecursionError) as error:
         raise SpottingError(f"{origin} is not valid JSON: {error}") from None
     except MemoryError:

@@ -62,6 +62,7 @@ def test_an_unshown_event_stays_unshown_in_any_case(saved):
         ('[{"video": "a", "events": [], "Events": []}]', "two spellings"),
         ('[{"video": "a"}, {"video": "a"}]', "video is listed twice: 'a'"),
         ('[{"video": "a", "events": [{"frame": 1.5, "label": "x"}]}]', "'a', event 1: .*`frame`"),
+        ('[{"video": "a\\ud83d"}]', "surrogate"),
         ('[{"video": "a"},\n]', "line 2 column 1"),
     ],
 )
