@@ -1,6 +1,7 @@
 """DALI's pipelines. No other module imports DALI."""
 
 import ctypes
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -16,7 +17,7 @@ from spotting.video.excerpt import Excerpt
 from spotting.video.picture import Pixels
 
 JPEG_BATCH = 128
-SEQUENCE = 32
+SEQUENCE, SEQUENCE_BYTES = 128, 100_000_000  # at most, in one run of a video pipeline
 YIELD_BYTES = 32_000_000
 
 _sizes: defaultdict[str, set[Size]] = defaultdict(set)
@@ -84,25 +85,26 @@ def gives_ycbcr(device: torch.device) -> bool:
     return device.type == "cuda"
 
 
-def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
+def decode_excerpt(excerpt: Excerpt, size: Size, device: torch.device) -> Iterator[Tensor]:
     """The wanted frames as uint8 [n, H, W, 3], a few at a time."""
     from nvidia.dali import fn, types
 
+    length = max(1, min(SEQUENCE, excerpt.length, SEQUENCE_BYTES // (3 * math.prod(size))))
     with _pipeline(1, 1, device) as pipeline:
         sequences = fn.experimental.readers.video(
             device="gpu" if device.type == "cuda" else "cpu",
             filenames=[str(excerpt.path)],
-            sequence_length=SEQUENCE,
+            sequence_length=length,
             pad_mode="constant",
             image_type=getattr(types.DALIImageType, "YCbCr" if gives_ycbcr(device) else "RGB"),
         )
         pipeline.set_outputs(sequences)
     pipeline.build()
-    rows = torch.from_numpy(excerpt.wanted % SEQUENCE).to(device)
+    rows = torch.from_numpy(excerpt.wanted % length).to(device)
     waiting = []
-    for start in range(0, excerpt.length, SEQUENCE):
+    for start in range(0, excerpt.length, length):
         (batch,) = pipeline.run()
-        first, last = excerpt.wanted.searchsorted([start, start + SEQUENCE])
+        first, last = excerpt.wanted.searchsorted([start, start + length])
         if first < last:
             sequence = _copied(batch, device)[0]
             waiting.append(sequence.index_select(0, rows[first:last]))

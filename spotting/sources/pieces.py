@@ -22,6 +22,7 @@ PIECE_BYTES = 40_000_000
 # DALI takes a tenth of a second to open a file on NVDEC, and opens one at a time. So it gets a few
 # long requests, none that a core would soon finish, and only some of those that come one by one.
 LEAST_PIXELS = 60_000_000
+HEAD_START_PIXELS = 100_000_000  # what a core decodes until the engines have all begun
 SHARE_OF_CLIPS = 0.35
 PIXELS_WORTH_ONE_CORE = 60_000  # an engine is worth the square root of a frame's pixels over these
 
@@ -58,21 +59,23 @@ class Sharing:
         """
         if len(parts) < 4:
             return parts
-        power = self.engines * math.sqrt(
-            math.prod(parts[0].track.footage.size) / PIXELS_WORTH_ONE_CORE
-        )
-        spare_cores = max(self.cores - self.engines, self.cores / 4)  # a pipeline keeps one busy
         rounds = math.ceil(sum(part.bytes for part in parts) / (0.8 * AHEAD_BYTES))
         shared = []
         for numbers in np.array_split(np.arange(len(parts)), min(rounds, len(parts))):
-            own, theirs = np.split(
-                numbers, [round(len(numbers) * spare_cores / (spare_cores + power))]
-            )
+            share = self._share_of_cores([parts[number] for number in numbers])
+            own, theirs = np.split(numbers, [round(len(numbers) * share)])
             shared += [parts[number]._replace(on_card=False) for number in own]
             for group in filter(len, np.array_split(theirs, self.engines)):
                 frames = np.concatenate([parts[number].frames for number in group])
                 shared.append(Request(parts[0].track, frames, on_card=True))
         return shared
+
+    def _share_of_cores(self, parts: list[Request]) -> float:
+        pixels = math.prod(parts[0].track.footage.size)
+        power = self.engines * math.sqrt(pixels / PIXELS_WORTH_ONE_CORE)
+        spare_cores = max(self.cores - self.engines, self.cores / 4)  # a pipeline keeps one busy
+        early = min(1, self.cores * HEAD_START_PIXELS / max(1, sum(map(_pixels, parts))))
+        return early + (1 - early) * spare_cores / (spare_cores + power)
 
 
 def _pixels(request: Request) -> int:

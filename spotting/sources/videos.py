@@ -95,7 +95,7 @@ class Videos(Source):
         try:
             parts = [
                 upright(decoded, video.picture, request.track.size, ycbcr=ycbcr)
-                for decoded in dali.decode_excerpt(excerpt, self.device)
+                for decoded in dali.decode_excerpt(excerpt, video.size, self.device)
             ]
         except RuntimeError as error:
             raise SpottingError(

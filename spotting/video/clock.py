@@ -43,11 +43,11 @@ class Clock:
         seconds = self.ticks[:-1] * float(self.tick.numerator) / self.tick.denominator
         return seconds if self.timed else np.full(len(self), np.nan)
 
-    @property
+    @cached_property
     def duration(self) -> Fraction:
         return int(self.ticks[-1]) * self.tick
 
-    @property
+    @cached_property
     def rate(self) -> Fraction:
         """Mean frames per second, leaving out the last frame, whose length is a guess."""
         steps = max(1, len(self) - 1)
@@ -78,7 +78,7 @@ class Clock:
     def _packed(self) -> bytes:
         return zlib.compress(np.diff(self.ticks, prepend=0).astype("<i8").data, 1)
 
-    @property
+    @cached_property
     def _slack(self) -> Fraction:
         return min(ROUNDING, 1 / (4 * self.rate))
 

@@ -147,6 +147,7 @@ def test_sharing_keeps_every_frame_in_order_and_within_what_is_read_ahead(cores,
 @pytest.mark.parametrize("kind", ["b frames.mp4", "hevc.mp4"])
 def test_nvdec_and_the_cpu_share_a_long_video(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(pieces, "PIECE_PIXELS", 1)
+    monkeypatch.setattr(pieces, "HEAD_START_PIXELS", 0)
     track = numbered.track_of(
         numbered.video(tmp_path / kind, 900, **numbered.KINDS[kind]), stride=5
     )
