@@ -3,11 +3,11 @@ defaults:
   - dataset: null # gives the classes and the grid
   - _self_
 
-truth: ??? # E2E-Spot's JSON, OSL JSON, or SoccerNet's labels as a file, a zip or a folder
-predictions: ??? # the same, or a folder that training or inference wrote
+truth: ??? # a CSV, E2E-Spot's JSON, OSL JSON, or SoccerNet's labels as a file, a zip or a folder
+predictions: ??? # any of these but a CSV, or a folder that training or inference wrote
 output: null # a JSON file for the scores
 head: null # which head of an OSL file, if it has several
-split: null # which games of a SoccerNet zip or folder, if it holds several splits
+split: null # which games of a SoccerNet zip or folder, or rows of a CSV, if it holds several splits
 
 metric: frames # or SoccerNet's: tight, loose, at1 ... at5
 tolerances: [0, 1, 2, 4] # for `frames`, in sampled frames

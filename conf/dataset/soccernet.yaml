@@ -2,7 +2,7 @@ defaults: [/shared/dataset@_here_, _self_]
 
 name: soccernet
 help: |
-  Sign the agreement at https://www.soccer-net.org/data for the videos' password, and download
+  Sign the agreement at https://www.soccer-net.org/data for access to the videos, and download
   Labels-v2.json, 1_224p.mkv and 2_224p.mkv of each game with the SoccerNet package.
 reader:
   _target_: spotting.annotations.read_soccernet

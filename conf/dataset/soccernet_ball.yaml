@@ -2,7 +2,7 @@ defaults: [soccernet, _self_]
 
 name: soccernet_ball
 help: |
-  Sign the agreement at https://www.soccer-net.org/data for the password, download the ball action
+  Sign the agreement at https://www.soccer-net.org/data for access, download the ball action
   spotting set with the SoccerNet package, and unzip its splits into one folder.
 reader:
   edition: ball

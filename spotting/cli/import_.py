@@ -5,6 +5,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
+from spotting.annotations.classes import read_classes
 from spotting.cli.options import ORIGIN, plain
 from spotting.errors import SpottingError
 from spotting.importing.conversion import import_run
@@ -33,7 +34,7 @@ def execute(config: DictConfig) -> None:
     run, output = Path(job.run), Path(job.output)
     if output.exists():
         raise SpottingError(f"output={output} exists already: choose a new file")
-    classes = _read_classes(Path(job.classes)) if job.classes else None
+    classes = read_classes(Path(job.classes)) if job.classes else None
     given = {name: getattr(job, name) for name in TELLING}
     checkpoint = import_run(run, classes, given, job.projects)
     checkpoint.save(output)
@@ -46,11 +47,3 @@ def execute(config: DictConfig) -> None:
         f"{output} holds {card.model.backbone} with shift {card.model.shift} and a {head} head, "
         f"at stride {card.sampling.stride} and offset {card.offset}"
     )
-
-
-def _read_classes(file: Path) -> tuple[str, ...]:
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise SpottingError(f"Cannot read classes={file} as UTF-8 text: {error}") from None
-    return tuple(line.strip() for line in lines if line.strip())

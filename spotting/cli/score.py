@@ -35,8 +35,14 @@ class TruthSettings(ScoreSettings, frozen=True, kw_only=True):
     dataset: Dataset | None = None
 
     def read(self, file: str) -> Catalog:
-        edition = self.dataset.reader.get("edition") if self.dataset else None
-        truth = read_truth(Path(file), head=self.head, edition=edition, split=self.split)
+        reader = self.dataset.reader if self.dataset else {}
+        truth = read_truth(
+            Path(file),
+            head=self.head,
+            edition=reader.get("edition"),
+            split=self.split,
+            reader=reader,
+        )
         classes = (self.dataset and self.dataset.classes) or truth.classes
         if not classes and self.metric != "frames":
             raise SpottingError(
