@@ -102,11 +102,17 @@ def _detail(page: Page, result: Result, sources: Sequence[Source]) -> Data:
         "rate": timeline.rate,
         "sampled": np.diff(timeline.frames, prepend=0),
         "curves": page.attach_zipped(curves),
-        "sources": [
-            {"clock": _clock(clock), "first": first}
-            | ({"link": media} if isinstance(media, str) else {"clip": page.attach(media)})
-            for media, clock, first, _ in sources
-        ],
+        "sources": [_source(page, source) for source in sources],
+    }
+
+
+def _source(page: Page, source: Source) -> Data:
+    media = source.media
+    return {
+        **({"link": media} if isinstance(media, str) else {"clip": page.attach(media)}),
+        "clock": _clock(source.clock),
+        "first": source.first,
+        "reordersInMkv": source.reorders_in_mkv,
     }
 
 

@@ -12,6 +12,7 @@ from spotting.annotations.fields import find_media, relative_path
 from spotting.errors import SpottingError, some
 from spotting.report.results import Result
 from spotting.video import Clock, Footage, open_video, open_videos
+from spotting.video.opening import VIDEO_SUFFIXES
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +26,10 @@ def find_footage(
         for n, result in enumerate(results)
     ]
     moved = _moved(results, stated, folder) if folder else [[] for _ in results]
-    places = [
-        [Path(path) for path in dict.fromkeys([*new, *filter(_is_local, old)]) if _exists(path)]
-        for new, old in zip(moved, stated, strict=True)
-    ]
+    guesses = (
+        [*new, *filter(_is_local_media, old)] for new, old in zip(moved, stated, strict=True)
+    )
+    places = [list(map(Path, filter(os.path.exists, dict.fromkeys(own)))) for own in guesses]
     likely = [paths[0] for paths in places if paths]
     with suppress(SpottingError, OSError):  # indexes them in parallel; faults are named below
         open_videos(likely, [None] * len(likely))
@@ -62,13 +63,11 @@ def _endings(text: str) -> list[PurePosixPath]:
     return [PurePosixPath(*parts[n:]) for n in range(max(leaves, default=-1) + 1, len(parts))]
 
 
-def _is_local(path: str) -> bool:
-    """On Windows, merely looking for `//host/share` would call that host."""
-    return not path.replace("\\", "/").startswith("//")
-
-
-def _exists(path: str) -> bool:
-    return os.path.exists(path)  # noqa: PTH110  (`Path.exists` raises for an impossible name)
+def _is_local_media(path: str) -> bool:
+    """On Windows, merely looking for `//host/share` calls that host. FFmpeg shows even text."""
+    if path.replace("\\", "/").startswith("//"):
+        return False
+    return path.lower().endswith(VIDEO_SUFFIXES) or os.path.isdir(path)  # noqa: PTH112
 
 
 def _first_fit(paths: Sequence[Path], clock: Clock) -> Footage | None:

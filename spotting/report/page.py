@@ -12,12 +12,13 @@ from typing import Any
 from spotting.errors import SpottingError
 from spotting.files import atomic
 
-# They become one script, in this order.
+# They become one script and one style sheet, in this order.
 SCRIPTS = (
     *("elements", "data", "tally"),
     *("player", "painter", "timeline", "lists", "charts", "analysis"),
     "main",
 )
+STYLES = ("page", "viewer", "timeline", "analysis", "narrow")
 SIGNATURE = b'<meta name="generator" content="spotting report">'
 
 
@@ -52,7 +53,8 @@ class Page:
         self.attach_json(content)
         script = "\n".join(_read(f"{name}.js") for name in SCRIPTS)
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        parts = {"style": _read("page.css"), "script": script, "digest": digest}
+        style = "\n".join(_read(f"{name}.css") for name in STYLES)
+        parts = {"style": style, "script": script, "digest": digest}
         before, after = (Template(p).substitute(parts) for p in _read("page.html").split("$blocks"))
         with atomic(self.path) as file:
             file.write(before.encode())

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 from urllib.parse import quote
 
 import av
@@ -40,13 +40,14 @@ class Source(NamedTuple):
     clock: Clock  # of its own frames
     first: int = 0  # the frame of the video with which it begins
     is_original: bool = True
+    reorders_in_mkv: bool = False  # its codec may store frames out of order, in a Matroska file
 
 
 def sources_of(
     footage: Mapping[int, Footage], timelines: Sequence[Timeline], page: Path, room: float
 ) -> dict[int, list[Source]]:
     """What to try for each video, the best first. Clips take at most `room` bytes."""
-    sources = {n: [_link(v, page)] if _browsers_play(v) else [] for n, v in footage.items()}
+    sources = {n: _links(v, page) if _browsers_play(v) else [] for n, v in footage.items()}
     embedder = _Embedder(room, share=room / max(1, len(footage)))
     neediest = sorted(footage, key=lambda n: bool(sources[n]) and _plays_anywhere(footage[n]))
     for number in tqdm(neediest, "Embedding videos", leave=False, delay=1, disable=None):
@@ -79,7 +80,7 @@ class _Embedder:
         return clip
 
 
-def _browsers_play(footage: Footage) -> bool:
+def _browsers_play(footage: Footage) -> TypeGuard[Video]:
     """A browser finds frames by their timestamps, so these must tell the frames apart."""
     return (
         isinstance(footage, Video)
@@ -94,12 +95,20 @@ def _plays_anywhere(video: Footage) -> bool:
     return isinstance(video, Video) and video.codec != "hevc" and not video.needs_recovery
 
 
-def _link(footage: Footage, page: Path) -> Source:
+def _links(footage: Video, page: Path) -> list[Source]:
+    """From the page as it was named and, since a browser follows no symlink, as it really is."""
+    folders = page.absolute().parent, page.parent.resolve()
+    addresses = dict.fromkeys(_address(footage.path, folder) for folder in folders)
+    reorders = footage.path.suffix.lower() == ".mkv" and footage.codec in ("h264", "hevc")
+    return [Source(address, footage.clock, reorders_in_mkv=reorders) for address in addresses]
+
+
+def _address(video: Path, folder: Path) -> str:
     try:
-        path = Path(os.path.relpath(footage.path, page.absolute().parent))
+        path = Path(os.path.relpath(video, folder))
     except ValueError:  # on another drive
-        return Source(footage.path.as_uri(), footage.clock)
-    return Source(f"./{quote(os.fsencode(path.as_posix()))}", footage.clock)
+        return video.as_uri()
+    return f"./{quote(os.fsencode(path.as_posix()))}"
 
 
 def _copied(video: Footage) -> Source | None:

@@ -1,7 +1,7 @@
 """What a folder of predictions holds for each video."""
 
-import csv
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 Curves = Mapping[str, NDArray[np.uint8]]  # a class's score on each sampled frame, out of 255
 
 USUAL_THRESHOLD = 0.5
+MOST_FRAMES = 10**7  # of one video: the browser holds a time for each
 
 
 class _Video(Struct):
@@ -55,6 +56,8 @@ def read_results(folder: Path, known: Sequence[str]) -> list[Result]:
     timelines = [listing.timeline for listing in listings if listing.timeline]
     if not listings or len(timelines) < len(listings):
         raise SpottingError(f"{file} lists no videos with the `sampling` that inference records")
+    if max(len(timeline.clock) for timeline in timelines) > MOST_FRAMES:
+        raise SpottingError(f"{file} has a video of over {MOST_FRAMES:,} frames, a report's limit")
     videos = convert(read_json(file), list[_Video], file)
     curves = [_curves(folder, x.name, t) for x, t in zip(listings, timelines, strict=True)]
     if bare := [x.name for x, found in zip(listings, curves, strict=True) if not found]:
@@ -70,12 +73,14 @@ def read_results(folder: Path, known: Sequence[str]) -> list[Result]:
 def threshold_used(folder: Path, results: Sequence[Result]) -> float:
     """A round number that lets through as many events as `events.csv` lists."""
     try:
-        with (folder / "events.csv").open(encoding="utf-8", errors="replace", newline="") as file:
-            listed = sum(map(any, csv.reader(file))) - 1
-    except (OSError, csv.Error):
+        table = (folder / "events.csv").read_text(encoding="utf-8", errors="replace")
+    except OSError:
         return USUAL_THRESHOLD
+    # Whatever a spreadsheet has made of it, an event's row has a class and a number.
+    rows = filter(re.compile(r"\d").search, table.replace('""', '"').splitlines())
+    listed = sum(any(name in row for name in results[0].listing.classes) for row in rows)
     scores = np.sort(np.concatenate([[0, 1], *(r.listing.scores for r in results)]))[::-1]
-    if not 0 <= listed < len(scores) - 1:
+    if listed >= len(scores) - 1:
         return USUAL_THRESHOLD
     passed, failed = scores[listed : listed + 2].tolist()
     tries = USUAL_THRESHOLD, *(round((passed + failed) / 2, digits) for digits in range(2, 9))

@@ -20,8 +20,12 @@ def show(browser):
     context = browser.new_context(viewport={"width": 1400, "height": 900}, offline=True)
     faults, addresses = [], []
 
-    def show(file, place=""):
+    def show(file, place="", agent=None):
         page = context.new_page()
+        if agent:
+            page.add_init_script(
+                f"Object.defineProperty(navigator, 'userAgent', {{value: '{agent}'}})"
+            )
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda request: addresses.append(request.url))
         page.goto(file.as_uri() + place)

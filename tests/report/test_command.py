@@ -56,9 +56,9 @@ def test_a_name_does_not_lead_out_of_the_folder_of_videos(tmp_path):
 
 
 def test_only_a_local_video_with_the_same_frames_is_shown(tmp_path, caplog):
-    (tmp_path / "notes.txt").write_text("private")
     os.mkfifo(tmp_path / "pipe.mp4")
     right = video(tmp_path / "right.mp4")
+    (tmp_path / "notes.txt").write_bytes(right.read_bytes())
     files = [tmp_path / "notes.txt", tmp_path / "pipe.mp4", video(tmp_path / "other.mp4", 60)]
     paths = [*files, f"/{right}", f"file://{right}", "nul\0", "long" * 500]
     assert found_for(tmp_path, "abcdefg", paths) == {}
@@ -66,8 +66,7 @@ def test_only_a_local_video_with_the_same_frames_is_shown(tmp_path, caplog):
 
 
 def test_clips_stay_within_the_room_and_go_first_to_what_cannot_be_linked(tmp_path):
-    files = [numbered.video(tmp_path / name, 5, (32, 32)) for name in ("a b.mp4", "c.ts")]
-    files[0] = numbered.video(files[0], 600, (32, 32))
+    files = [video(tmp_path / "a b.mp4", 600), video(tmp_path / "c.ts", 5)]
     footage = dict(enumerate(map(open_video, files)))
     timelines = [prediction("", clock=video.clock).timeline for video in footage.values()]
     room = files[0].stat().st_size + 100
@@ -96,6 +95,9 @@ def test_the_first_threshold_gives_the_events_of_the_table(tmp_path, used, offer
     peaks = [(10, 0, 0.9), (20, 0, 0.4), (30, 0, 0.2)]
     folder = write(tmp_path, [prediction("a", peaks, threshold=used)])
     assert threshold_used(folder, read_results(folder, ())) == offered
+    table = folder / "events.csv"
+    table.write_text(f"Round 2\n{table.read_text().replace(',', ';')};;;\nTotal;3\n")
+    assert threshold_used(folder, read_results(folder, ())) == offered
 
 
 def test_a_report_replaces_only_a_report(tmp_path):
@@ -111,6 +113,9 @@ def test_wrong_input_is_named(tmp_path):
     assert "training or inference" in failure("report", f"predictions={tmp_path}")
     (tmp_path / "predictions.json").write_text(json.dumps([{"video": "a", "events": []}]))
     assert "`sampling`" in failure("report", f"predictions={tmp_path}")
+    endless = {"durations": [[1, 10**7 + 1]]}
+    write(tmp_path, [prediction("a")], edit=lambda video: video["sampling"].update(endless))
+    assert "limit" in failure("report", f"predictions={tmp_path}")
     assert "not a folder" in failure("report", f"predictions={tmp_path}", "videos=nowhere")
 
 

@@ -81,7 +81,7 @@ def test_the_worst_mistakes_are_pictured_and_lead_to_their_frames(show, judged):
     )
     assert numbered.numbers(np.reshape(pixels, (1, 8, 8, 4))) == [68]
     page.keyboard.press("]")
-    page.wait_for_selector("#name:text-is('b')")
+    page.wait_for_selector("#name :text-is('b')")
     page.click("#falseAlarms .mistake")
     page.wait_for_selector('#stage[data-shown="90"]')
     assert page.inner_text("#name") == "a"
@@ -141,6 +141,6 @@ def test_a_long_list_makes_only_the_rows_in_view(show, tmp_path):
     assert len(texts(page, "#videos .row")) < 40
     page.locator("#videos").evaluate("list => list.scrollTop = list.scrollHeight")
     page.click("#videos .row:has-text('clip 199')")
-    page.wait_for_selector("#name:text-is('clip 199')")
+    page.wait_for_selector("#name :text-is('clip 199')")
     page.fill("#search", "77 CLIP")
     assert texts(page, "#videos .name") == ["clip 77", "clip 177"]

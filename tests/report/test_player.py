@@ -30,7 +30,12 @@ def on_screen(page, aspect=4 / 3):
 def assert_shows(page, frame):
     page.wait_for_selector(f'#stage[data-shown="{frame}"]')
     assert page.input_value("#frame") == str(frame)
-    assert numbered.numbers([on_screen(page)]) == [frame]
+    assert_on_screen(page, frame)
+
+
+def assert_on_screen(page, frame):
+    """On a busy machine the screen lags behind the browser's word."""
+    assert any(numbered.numbers([on_screen(page)]) == [frame] for _ in range(30))
 
 
 def go_to(page, frame):
@@ -82,6 +87,7 @@ def test_real_videos_step_to_the_right_picture(show, reference, tmp_path):
         for frame in frames[1:3]:
             go_to(page, frame)
             page.wait_for_selector(f'#stage[data-shown="{frame}"]')
+            page.wait_for_timeout(500)
             screens.append(coarse(on_screen(page, video.aspect)))
         changes = np.diff([coarse(picture) for picture in video.read(frames)], axis=0)
         before, right, after = np.abs(changes - (screens[1] - screens[0])).mean((1, 2, 3))
@@ -162,12 +168,28 @@ def test_stills_stand_in_until_a_missing_video_is_chosen(show, clip, tmp_path):
     page.wait_for_selector("#notice:has-text('is missing')")
     page.keyboard.press("n")
     page.wait_for_selector("#notice:has-text('A still of frame 41')")
-    assert numbered.numbers([on_screen(page)]) == [41]
+    assert_on_screen(page, 41)
     page.keyboard.press("ArrowRight")
     page.wait_for_selector("#notice:has-text('The nearest still, of frame 41')")
     page.keyboard.press("Shift+ArrowLeft")
     page.set_input_files("#file", clip)
     assert_shows(page, 41)
+
+
+def test_firefox_gets_the_clip_of_an_mkv_file_or_else_a_warning(show, tmp_path):
+    video = numbered.video(tmp_path / "clip.mkv", LENGTH)
+    page = show(report_on(video, tmp_path / "out"), agent="Firefox")
+    assert page.get_attribute("video", "src").startswith("blob:")
+    page = show(report_on(video, tmp_path / "out", "embed=0"), agent="Firefox")
+    page.wait_for_selector("#notice:has-text('neighbouring frame')")
+
+
+def test_a_link_works_from_either_side_of_a_symlink(show, clip, tmp_path):
+    (tmp_path / "far/away/out").mkdir(parents=True)
+    (tmp_path / "out").symlink_to(tmp_path / "far/away/out")
+    file = report_on(clip, tmp_path / "out", "embed=0")
+    for path in (file, file.resolve()):
+        assert_shows(show(path, "#frame=7"), 7)
 
 
 def test_the_address_remembers_the_place(show, clip, tmp_path):

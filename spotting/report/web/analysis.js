@@ -1,22 +1,32 @@
 // What the truth adds: the figures, the table of classes, the charts and the worst mistakes.
 
+const PAUSE = 200; // milliseconds
+
 class Analysis {
   constructor(report, view, act) {
-    Object.assign(this, { report, view, act, outlines: {} });
-    byId("confusionCard").classList.toggle("wide", report.judged.length > 8);
+    Object.assign(this, { report, view, act, outlines: {}, inView: true });
+    const watcher = new IntersectionObserver((seen) => (this.inView = seen.at(-1).isIntersecting));
+    watcher.observe(byId("analysis"));
     const unpredicted = report.scoring.unpredicted.reduce((a, b) => a + b);
     byId("caveat").hidden = !unpredicted;
     byId("caveat").textContent =
       `The misses include ${counted(unpredicted, "event")} of videos that have no predictions.`;
   }
 
+  /** What is out of view waits for a pause, so that the slider stays light. */
   show(counts) {
+    byId("figures").replaceChildren(...this.#figures(counts.all));
+    clearTimeout(this.waiting);
+    if (this.inView) this.#showDetails(counts);
+    else this.waiting = setTimeout(() => this.#showDetails(counts), PAUSE);
+  }
+
+  #showDetails(counts) {
     const { report, view } = this;
     const put = (id, ...content) => byId(id).replaceChildren(...content);
     const widest = report.scoring.tolerances.at(-1);
     const errors = timingErrors(report, view, widest);
     const outlines = (this.outlines[view.tolerance] ??= curveOutlines(report, view.tolerance));
-    put("figures", ...this.#figures(counts.all));
     put("classes", this.#classTable(counts.classes));
     put("curves", curveChart(report, view, outlines, counts.classes));
     put("timing", timingChart(errors, widest, view.tolerance));
@@ -112,7 +122,7 @@ class Analysis {
         h("b.name", {}, this.report.classes[spot.label]),
         score === undefined ? "not detected" : `scored ${score.toFixed(2)}`,
       ),
-      h("p.hint", {}, named(spot.video.name), `frame ${spot.frame}`),
+      h("p.hint", {}, videoName(spot.video), `frame ${spot.frame}`),
     );
   }
 }

@@ -25,6 +25,8 @@ function h(selector, attributes, ...children) {
 
 const mark = (status) => h(`i.mark.${status}`, {});
 const named = (name, ...more) => h("span.name", { title: name }, name, ...more);
+/** Videos' names tend to begin alike, so it is their beginning that gives way. */
+const videoName = ({ name }) => h("span.name.tail", { title: name }, h("bdi", {}, name));
 const colourOf = (label) => `color: oklch(0.63 0.16 ${255 + 137.5 * label})`;
 
 /** Calls `draw` once before the next paint, however often it is asked for. */

@@ -46,9 +46,9 @@ class Rows {
 function videoCells(video, counts) {
   const cell = (status, count, what) =>
     count ? h("span.count", { title: counted(count, ...what) }, mark(status), number(count)) : null;
-  if (!video.judgedClasses) return [named(video.name), cell("found", counts.events, ["event"])];
+  if (!video.judgedClasses) return [videoName(video), cell("found", counts.events, ["event"])];
   return [
-    named(video.name),
+    videoName(video),
     cell("alarm", counts.alarm, ["false alarm"]),
     cell("missed", counts.missed, ["miss", "misses"]),
     cell("hit", counts.hit, ["hit"]),

@@ -37,7 +37,7 @@ async function open(video, frame = 0) {
   const detail = await video.open();
   if (opening !== video) return false;
   opened = detail;
-  byId("name").textContent = byId("name").title = video.name;
+  byId("name").replaceChildren(videoName(video));
   byId("events").scrollTop = 0;
   listEvents();
   nameTolerances();

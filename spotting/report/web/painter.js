@@ -15,7 +15,7 @@ class Painter {
   constructor(canvas, classes, onStillLoaded) {
     Object.assign(this, { canvas, classes, onStillLoaded, marks: [] });
     this.context = canvas.getContext("2d");
-    this.lane = clamp(Math.round(300 / classes), 26, 60);
+    this.lane = clamp(Math.round(300 / classes), 32, 60);
   }
 
   open(opened) {

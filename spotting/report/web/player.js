@@ -1,5 +1,10 @@
 // Showing frame n: from a clip or a linked file if the browser plays one, and else the nearest still.
 
+const SLACK = 1e-4; // seconds by which a browser may round a timestamp down
+
+// Firefox lands beside the frame in Matroska files with B-frames, and does not own up to it.
+const isInexact = (source) => Boolean(source.reordersInMkv) && /Firefox/.test(navigator.userAgent);
+
 class Player {
   /** `onFrame` hears of every change of frame. */
   constructor(onFrame) {
@@ -15,14 +20,17 @@ class Player {
     };
     byId("choose").onclick = () => byId("file").click();
     byId("file").onchange = ({ target }) => {
-      this.#try([{ file: target.files[0], clock: this.opened.clock, first: 0 }]);
+      const [file] = target.files;
+      const reordersInMkv = /\.mkv$/i.test(file.name);
+      this.#try([{ file, clock: this.opened.clock, first: 0, reordersInMkv }]);
       target.value = "";
     };
   }
 
   open(opened, frame) {
     this.opened = opened;
-    this.#try(opened.sources.map((source) => ({ ...source, clock: new Clock(source.clock) })));
+    const sources = opened.sources.map((source) => ({ ...source, clock: new Clock(source.clock) }));
+    this.#try(sources.sort((a, b) => isInexact(a) - isInexact(b)));
     this.show(frame);
   }
 
@@ -105,16 +113,19 @@ class Player {
   /** The browser says which picture it has put on the screen. */
   #presented(mediaTime) {
     const { media, source } = this;
-    const shown = source.first + nearest(source.clock.times, mediaTime - source.origin);
+    const shown = source.first + source.clock.frameAt(mediaTime - source.origin + SLACK);
     this.stage.dataset.shown = shown;
     this.watching = media.requestVideoFrameCallback((_, next) => this.#presented(next.mediaTime));
-    if (media.paused) {
-      const isAstray = !media.seeking && this.sought === this.frame && shown !== this.frame;
-      return this.#tell(isAstray ? `This browser shows frame ${shown} instead.` : "");
-    }
+    if (media.paused) return this.#tell(this.#doubt(shown));
     this.sought = null;
     if (shown >= this.opened.stop) this.show(shown);
     else this.#moveTo(shown);
+  }
+
+  #doubt(shown) {
+    if (isInexact(this.source)) return "Firefox may show a neighbouring frame of an MKV file.";
+    const hasArrived = !this.media.seeking && this.sought === this.frame;
+    return hasArrived && shown !== this.frame ? `This browser shows frame ${shown} instead.` : "";
   }
 
   #showStill() {
