@@ -1,12 +1,12 @@
-# E2E-Spot's recipe. Later entries of `defaults` win, and the command line wins over all.
+# What all kinds of run have, as in E2E-Spot's recipe; kind/ has the rest.
+# Later entries of `defaults` win, and the command line wins over all.
 defaults:
   - shared/command
   - shared/decode
-  - shared/task
-  - shared/scoring
   - model/regnety_002
   - model/head: gru # a group of its own, so that one head's options never reach another
   - _self_
+  - kind: spot # an experiment chooses any other
   - dataset: demo
   - dataset@joint: null
   - optional recipe: ${dataset}
@@ -19,16 +19,12 @@ seed: 0
 devices: 1
 resume: null # a run folder to go on with
 start_from: null # a run or checkpoint whose weights to begin with
-joint: null # a second data set to train on, chosen by dataset@joint=NAME
 freeze: [] # parts of the model, such as [backbone.stem, backbone.s1]
 
 train:
   epochs: 50
-  epoch_frames: 500000
   batch_size: 8 # clips in a step, over all devices
   accumulate: 1 # parts into which each device splits its clips
-  val_share: 0.25 # clips for the validation loss, as a share of an epoch's
-  map_epochs: null # measure validation mAP in only so many final epochs
   ema: 0 # the decay of a moving average of the weights, which is then what is scored and kept
   checkpoint_minutes: 10 # besides the one after each epoch
   precision: auto # bfloat16, float16 or float32
@@ -39,12 +35,6 @@ optim:
   lr: 1e-3
   weight_decay: 0.01
   warmup_epochs: 3
-
-clips:
-  length: 100
-  overhang: 5 # steps by which a clip may reach past either end of its video
-  by_length: true # draw videos in proportion to their length, not equally
-  event_share: 0 # the share of clips that are placed around an event
 
 augment:
   random_crop: true
@@ -61,13 +51,6 @@ augment:
   contrast: {p: 0.25, low: 0.7, high: 1.2}
   mixup: 0.2 # 0 for none
 
-windows:
-  overlap: 0.5
-  pad_tail: false # pad the last window, where the default moves it back to fit
-  flip: false # also score the mirror image
-  multi_crop: false # also score crops at both ends
-  batch_size: 8
-
 source:
   store: true
   quality: 90 # of the store's JPEGs
@@ -83,11 +66,12 @@ hydra:
     dir: runs/sweeps/${now:%Y-%m-%d_%H-%M-%S}
   help:
     header: |
-      Train a spotter, and test its best epoch.
+      Train a model, and test its best epoch.
 
         spotting train                                  the generated demo data set
         spotting train dataset=soccernet dataset.root=DIR
         spotting train dataset=osl dataset.root=DIR model=resnet18 train.epochs=12
+        spotting train experiment=fewshot               or frames, or anticipation
         spotting train resume=RUN
         spotting train -m optim.lr=1e-3,3e-4 seed=0,1
 

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 from spotting.errors import SpottingError
 
 if TYPE_CHECKING:
+    from spotting.cli.loader import loader
+    from spotting.loading.sequences import sequences
     from spotting.spotter import load
     from spotting.video import open_video
 
-__all__ = ["SpottingError", "load", "open_video"]
+__all__ = ["SpottingError", "load", "loader", "open_video", "sequences"]
 
 # Read once, when torch and CUDA start, so they have to be set this early.
 TUNING = {
@@ -20,7 +22,12 @@ TUNING = {
 for _name, _value in TUNING.items():
     os.environ.setdefault(_name, _value)
 
-_HOMES = {"load": "spotting.spotter", "open_video": "spotting.video"}
+_HOMES = {
+    "load": "spotting.spotter",
+    "loader": "spotting.cli.loader",
+    "open_video": "spotting.video",
+    "sequences": "spotting.loading.sequences",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,24 +2,30 @@
 
 import pickle
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 import msgspec
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from spotting.annotations.vocabulary import Vocabulary
 from spotting.augment.layers import Normalize
 from spotting.errors import SpottingError
 from spotting.files import atomic
+from spotting.loading.regions import Views
 from spotting.loading.windows import Windows
-from spotting.models import ModelSettings
+from spotting.models import HEADS, ModelSettings
 from spotting.sampling.columns import Columns
 from spotting.sampling.framing import Framing
+from spotting.sampling.picking import PickSettings
+from spotting.sampling.regions import RegionSettings
 from spotting.sampling.timeline import Sampling
 from spotting.scoring.prediction import Decision
-from spotting.settings import Positive, Settings, convert
+from spotting.settings import Count, Positive, Rate, Settings, convert
+from spotting.tasks.label import Submission
 
 FORMAT = 1
+OWN_HEADS = [f"spotting.models.{name}" for name in (*HEADS, "causal.Causal")]
 
 
 class Card(Settings, frozen=True):
@@ -41,8 +47,28 @@ class Card(Settings, frozen=True):
         return Columns(self.classes, self.joint, self.heads, self.mirror)
 
 
-class Checkpoint(NamedTuple):
-    card: Card
+class ClipCard(Settings, frozen=True):
+    kind: Literal["classify", "anticipate"]
+    vocabulary: Vocabulary
+    model: ModelSettings
+    regions: RegionSettings
+    clips: PickSettings
+    sampling: Sampling
+    framing: Framing
+    normalize: Normalize
+    windows: Views
+    seconds: Rate  # of a region in training, on average
+    priors: tuple[float, ...]  # each learned class's share in training
+    features: Positive | None  # their width, if they are read from files
+    imitated: Count  # further outputs, which learned a teacher's features
+    submission: Submission | None
+
+
+C = TypeVar("C", bound=Card | ClipCard)
+
+
+class Checkpoint(NamedTuple, Generic[C]):
+    card: C
     weights: dict[str, Tensor]
     progress: dict[str, Any] | None = None  # what training needs to go on
 
@@ -57,7 +83,19 @@ class Checkpoint(NamedTuple):
             torch.save(content, file)
 
 
-def read_checkpoint(path: Path) -> Checkpoint:
+@overload
+def read_checkpoint(path: Path) -> Checkpoint[Card]: ...
+@overload
+def read_checkpoint(path: Path, kind: type[C]) -> Checkpoint[C]: ...
+def read_checkpoint(path: Path, kind: type = Card) -> Checkpoint[Any]:
+    """One whose card is of this `kind`."""
+    if not isinstance((checkpoint := read_any_checkpoint(path)).card, kind):
+        holds, wanted = ("spots events", "names clips")[:: -1 if kind is Card else 1]
+        raise SpottingError(f"{path} holds a model that {holds}, but this needs one that {wanted}")
+    return checkpoint
+
+
+def read_any_checkpoint(path: Path) -> Checkpoint[Any]:
     """Read a file, or a run folder's `best.pt`. Nothing in it is executed."""
     if path.is_dir():
         path /= "best.pt"
@@ -71,5 +109,27 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise SpottingError(f"{path} is not a checkpoint written by spotting")
     if content["format"] != FORMAT:
         raise SpottingError(f"{path} has format {content['format']}: upgrade spotting to read it")
-    card = convert(content["card"], Card, path)
+    names_clips = isinstance(content["card"], dict) and "kind" in content["card"]
+    card: Any = convert(content["card"], ClipCard if names_clips else Card, path)
     return Checkpoint(card, content["weights"], content.get("progress"))
+
+
+def require_trust(origin: object, model: ModelSettings, function: str | None = None) -> None:
+    """Refuse what would make using the model run code, or read files, of the card's choosing."""
+    foreign: object = function or model.options
+    if not isinstance(model.backbone, str):
+        foreign = str(model.backbone.get("_target_")) or "its own backbone"
+    if (head := model.head.get("_target_")) not in OWN_HEADS:
+        foreign = str(head) or "its own head"
+    if foreign:
+        raise SpottingError(
+            f"{origin} builds its model with {foreign!r}. "
+            "Set trust to true if you trust whoever made it."
+        )
+
+
+def take_weights(network: nn.Module, weights: dict[str, Tensor], origin: object) -> None:
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise SpottingError(f"The weights of {origin} do not fit its model: {error}") from None

@@ -2,7 +2,7 @@
 
 import math
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,11 @@ from spotting.settings import Amount, Settings, Share
 from spotting.video import Size
 
 Warp = NDArray[np.float64]  # [2, 3], for (row, column, 1)
+
+
+class Luck(Protocol):
+    def random(self) -> float:
+        """From 0 to below 1."""
 
 
 class Look(NamedTuple):
@@ -36,10 +41,16 @@ class Look(NamedTuple):
         """
         if (self.upend, self.angle, self.zoom, self.pan) == (False, 0, 1, (0, 0)):
             return None
-        cos, sin = (part(math.radians(self.angle)) / self.zoom for part in (math.cos, math.sin))
-        matrix = np.array([[cos, sin], [-sin, cos]]) * (-1 if self.upend else 1, 1)
-        middle = (self.top, self.left) + (np.array(canvas) - 1) / 2
-        return np.c_[matrix, middle + np.multiply(self.pan, canvas) - matrix @ middle]
+        angle, down = math.radians(self.angle), -1 if self.upend else 1
+        cos, sin = math.cos(angle) / self.zoom, math.sin(angle) / self.zoom
+        y, x = self.top + (canvas.height - 1) / 2, self.left + (canvas.width - 1) / 2
+        row, column = y + self.pan[0] * canvas.height, x + self.pan[1] * canvas.width
+        return np.array(
+            [
+                [down * cos, sin, row - down * cos * y - sin * x],
+                [-down * sin, cos, column + down * sin * y - cos * x],
+            ]
+        )
 
 
 class Jitter(Settings, frozen=True):
@@ -53,9 +64,9 @@ class Jitter(Settings, frozen=True):
         if not self.low <= self.high:
             raise ValueError("Expected low <= high")
 
-    def draw(self, random: np.random.Generator, otherwise: float) -> float:
-        chance, value = random.random(), random.uniform(self.low, self.high)
-        return value if chance < self.p else otherwise
+    def draw(self, random: Luck, otherwise: float) -> float:
+        chance, share = random.random(), random.random()
+        return self.low + (self.high - self.low) * share if chance < self.p else otherwise
 
 
 class Augment(Settings, frozen=True):
@@ -77,30 +88,32 @@ class Augment(Settings, frozen=True):
         if self.zoom.low <= 0:
             raise ValueError("Expected a zoom above 0")
 
-    def draw(self, random: np.random.Generator, size: Size, canvas: Size) -> Look:
-        place = random.random(2)
-        look = centred(size, canvas)
-        if self.random_crop:
-            top, left = (
-                int(share * (side - view + 1)) if side > view else middle
-                for share, side, view, middle in zip(place, size, canvas, look[:2], strict=True)
-            )
-            look = Look(top, left)
-        return look._replace(
+    def draw(self, random: Luck, size: Size, canvas: Size) -> Look:
+        return Look(
+            top=self._edge(random, size.height - canvas.height),
+            left=self._edge(random, size.width - canvas.width),
             flip=random.random() < self.flip,
-            blur=self.blur.draw(random, look.blur),
-            hue=self.hue.draw(random, look.hue),
-            saturation=self.saturation.draw(random, look.saturation),
-            brightness=self.brightness.draw(random, look.brightness),
-            contrast=self.contrast.draw(random, look.contrast),
+            blur=self.blur.draw(random, 0.0),
+            hue=self.hue.draw(random, 0.0),
+            saturation=self.saturation.draw(random, 1.0),
+            brightness=self.brightness.draw(random, 1.0),
+            contrast=self.contrast.draw(random, 1.0),
             upend=random.random() < self.upend,
-            angle=self.rotation.draw(random, look.angle) + 90 * self._quarters(random),
-            zoom=self.zoom.draw(random, look.zoom),
+            angle=self.rotation.draw(random, 0.0) + 90 * self._quarters(random),
+            zoom=self.zoom.draw(random, 1.0),
             pan=(self.pan.draw(random, 0), self.pan.draw(random, 0)),
         )
 
-    def _quarters(self, random: np.random.Generator) -> int:
-        return int(random.integers(1, 4)) * (random.random() < self.quarter_turn)
+    def _edge(self, random: Luck, spare: int) -> int:
+        share = random.random()
+        return int(share * (spare + 1)) if self.random_crop and spare > 0 else spare // 2
+
+    def _quarters(self, random: Luck) -> int:
+        return int(1 + 3 * random.random()) * (random.random() < self.quarter_turn)
+
+
+NEVER = Jitter(0, 1, 1)
+CROP_ONLY = Augment(True, 0, 0, 0, NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, 0)
 
 
 def centred(size: Size, canvas: Size) -> Look:

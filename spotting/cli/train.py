@@ -13,41 +13,33 @@ from typing import Any
 
 import torch
 import yaml
-from hydra import compose, initialize_config_dir
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from spotting.annotations import Catalog
 from spotting.cli.console import log_to_console, log_to_file
-from spotting.cli.dataset import Dataset
-from spotting.cli.main import CONF, FAULTS
-from spotting.cli.options import ORIGIN, plain
+from spotting.cli.jobs import Job, compose_job, job_of
+from spotting.cli.main import FAULTS
+from spotting.cli.options import plain
 from spotting.cli.sweep import STATUS, write_status
 from spotting.devices import choose_device
 from spotting.engine.team import launch, own_rank, world_size
 from spotting.errors import SpottingError, some
 from spotting.files import atomic, write_json
-from spotting.settings import Positive, convert
+from spotting.training.course import Course
 from spotting.training.folder import RunFolder
-from spotting.training.recipe import Recipe, is_about_the_machine, learned_settings
-from spotting.training.record import data_digests, describe
+from spotting.training.recipe import is_about_the_machine, learned_settings
+from spotting.training.record import describe
 from spotting.training.run import train
-from spotting.training.splits import Splits
 from spotting.training.upgrade import upgraded
+
+__all__ = ["compose_job", "execute"]
 
 log = logging.getLogger(__name__)
 
 
-class Job(Recipe, frozen=True, kw_only=True):
-    dataset: Dataset
-    joint: Dataset | None
-    devices: Positive
-    resume: str | None
-
-
 def execute(config: DictConfig) -> float | None:
-    """Returns the best validation mAP, which is what a sweeper should optimise."""
+    """Returns the best validation score, which is what a sweeper should optimise."""
     log_to_console(quiet=own_rank() > 0)
     folder = RunFolder(Path(HydraConfig.get().runtime.output_dir))
     try:
@@ -68,12 +60,6 @@ def execute(config: DictConfig) -> float | None:
             torch.cuda.empty_cache()
 
 
-def compose_job(*overrides: str) -> Job:
-    """The settings that a command line would give, without running it."""
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        return convert(plain(compose("train", list(overrides))), Job, ORIGIN)
-
-
 def _run(config: DictConfig, folder: RunFolder) -> float | None:
     options, leads = plain(config), own_rank() == 0
     if _in_sweep() and (logger := options.get("logger")):
@@ -90,30 +76,25 @@ def _run(config: DictConfig, folder: RunFolder) -> float | None:
     # Outside a sweep, a job that cannot even start leaves nothing behind.
     prepared = None if _in_sweep() else _prepare(options)
     with _keeping_status(folder) if leads else nullcontext():
-        job, splits = prepared or _prepare(options)
+        job, course = prepared or _prepare(options)
         if leads and not folder.has_begun:
-            _write_record(options, job, splits, folder)
-        metrics = launch(job.devices, _train_rank, job, splits, folder)
+            _write_record(options, course, folder)
+        metrics = launch(job.devices, _train_rank, course, folder)
     log.info(f"The run is in {folder.path}")
-    return metrics["val"].get("mAP")
+    return metrics["val"].get(course.monitor)
 
 
-def _prepare(options: dict[str, Any]) -> tuple[Job, Splits]:
-    job = convert(options, Job, ORIGIN)
+def _prepare(options: dict[str, Any]) -> tuple[Job, Course]:
+    job = job_of(options)
     if world_size() == 1:
         choose_device(job.device, job.devices - 1)
-    catalogs = job.dataset.read(("train", "val", "test"))
-    splits = Splits.open(catalogs, job.dataset.sampling, job.dataset.framing)
-    if joint := job.joint:
-        listed = joint.read(["train"]).get("train", Catalog((), ()))
-        splits = splits.joined(listed, joint.sampling, joint.framing)
-    return job, splits
+    return job, job.course()
 
 
-def _train_rank(job: Job, splits: Splits, folder: RunFolder) -> dict[str, Any]:
+def _train_rank(course: Course, folder: RunFolder) -> dict[str, Any]:
     log_to_console(quiet=own_rank() > 0)
     with log_to_file(folder.path / "train.log"):
-        return train(job, splits, folder)
+        return train(course, folder)
 
 
 @contextmanager
@@ -134,10 +115,10 @@ def _keeping_status(folder: RunFolder) -> Iterator[None]:
         write_status(folder.path, "finished", overrides)
 
 
-def _write_record(options: dict[str, Any], job: Job, splits: Splits, folder: RunFolder) -> None:
+def _write_record(options: dict[str, Any], course: Course, folder: RunFolder) -> None:
     command = ["spotting", "train", *HydraConfig.get().overrides.task]
-    digests = data_digests(splits, job.task.heads)
-    write_json(folder.path / "run.json", describe(command, job.seed, digests), indent=2)
+    record = describe(command, course.recipe.seed, course.digests())
+    write_json(folder.path / "run.json", record, indent=2)
     saved = options | {"resume": None}
     for key in filter(options.get, ("dataset", "joint")):
         saved[key] = options[key] | {

@@ -21,7 +21,7 @@ from spotting.errors import SpottingError
 from spotting.loading.batches import Batch, Loader
 from spotting.models import Network
 from spotting.sampling.clips import generator
-from spotting.settings import Amount, Count, Positive, Settings, Share
+from spotting.settings import Amount, Positive, Settings, Share
 
 # Compiling takes about two minutes and halves the time of a step. It is repaid after this many
 # input pixels, which is a million frames of 398 x 224.
@@ -32,11 +32,8 @@ STEPS_QUEUED = 2  # each holds on to its frames, so the CPU may not run far ahea
 
 class TrainSettings(Settings, frozen=True):
     epochs: Positive
-    epoch_frames: Positive
     batch_size: Positive  # over all devices and accumulated parts
     accumulate: Positive
-    val_share: Amount
-    map_epochs: Count | None
     ema: Share
     checkpoint_minutes: Amount
     precision: Precision
@@ -50,13 +47,15 @@ class Trainer:
         network: Network,
         loss: Loss,
         loader: Loader,
+        samples: int,
         team: Team,
         settings: TrainSettings,
         optim: OptimSettings,
     ) -> None:
+        """An epoch is `samples`, in whole batches and at least one."""
         self.network, self.loss, self.loader, self.team = network, loss, loader, team
         self.settings, self.optim = settings, optim
-        self.steps = max(1, settings.epoch_frames // (loader.form.length * settings.batch_size))
+        self.steps = max(1, samples // settings.batch_size)
         self.frames = self.steps * settings.batch_size * loader.form.length
         self.optimizer = optim.build(network)
         self.scaler = torch.GradScaler(team.device.type, enabled=loader.form.dtype == torch.float16)
@@ -104,10 +103,9 @@ class Trainer:
         }
 
     @torch.no_grad()
-    def validation_loss(self, loader: Loader) -> float:
+    def validation_loss(self, loader: Loader, count: int) -> float:
         """On the same clips every time, so that epochs compare."""
         self.result.eval()
-        count = math.ceil(self.settings.val_share * self.steps * self.settings.batch_size)
         own, size = self.team.share(range(count)), len(self._parts(0)[-1])
         total = torch.zeros((), device=self.team.device)
         for batch in loader.batches(0, (own[at : at + size] for at in range(0, len(own), size))):

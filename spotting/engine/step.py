@@ -1,5 +1,6 @@
 """From a batch to gradients."""
 
+import copy
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,7 @@ from spotting.models import Network
 
 log = logging.getLogger(__name__)
 
-Loss = Callable[[Tensor, Tensor], Tensor]
+Loss = Callable[[Any, Tensor], Tensor]
 
 
 class Step:
@@ -44,8 +45,9 @@ def begin_learning(network: Network) -> None:
 def compiled(network: Network) -> Network:
     """A twin with the same parameters. Evaluation keeps the original, and so never recompiles."""
     log.info("Compiling the backbone: the first step takes a minute or two")
-    backbone: Any = torch.compile(network.backbone, dynamic=False)
-    return Network(backbone, network.head, network.classifier)
+    twin: Any = copy.copy(network)
+    twin._modules = network._modules | {"backbone": torch.compile(network.backbone, dynamic=False)}
+    return twin
 
 
 class GraphedStep:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import tee
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -13,22 +13,29 @@ from torch import Tensor
 from spotting.augment.layers import InputFormat, Layer
 from spotting.augment.looks import Augment, Look, centred
 from spotting.augment.render import render
-from spotting.sampling.clips import Clip, JointClips, RandomClips, generator
+from spotting.sampling.clips import Key, generator
 from spotting.sources.base import Request, Source
 from spotting.video import Size
 
-AHEAD = 32  # clips
+AHEAD = 32  # clips, or else two batches of them
+
+C = TypeVar("C")
 
 
-class Part(NamedTuple):
+class Clips(Protocol):
+    def deal(self, key: Key) -> tuple[Any, Any]:
+        """A clip, which has a `track`, `frames` and a `lead`, and the generator of its look."""
+
+
+class Part(NamedTuple, Generic[C]):
     """One clip of a sample, before it is read."""
 
-    clip: Clip
+    clip: C
     look: Look
     weight: float
 
 
-Sample = list[Part]
+Sample = list[Part[Any]]
 
 
 class Batch(NamedTuple):
@@ -41,7 +48,7 @@ class Batch(NamedTuple):
 class Plan:
     """Every sample of every epoch. Without `augment`, clips are centred, plain and unmixed."""
 
-    clips: RandomClips | JointClips
+    clips: Clips
     canvas: Size
     augment: Augment | None
     seed: int
@@ -56,11 +63,10 @@ class Plan:
             self._part(epoch, index, "mix", 1 - weight),
         ]
 
-    def _part(self, epoch: int, index: int, purpose: str, weight: float) -> Part:
-        clip = self.clips.draw(generator(self.seed, epoch, index, purpose))
+    def _part(self, epoch: int, index: int, purpose: str, weight: float) -> Part[Any]:
+        clip, random = self.clips.deal(Key(self.seed, epoch, index, purpose))
         if not self.augment:
             return Part(clip, centred(clip.track.size, self.canvas), weight)
-        random = generator(self.seed, epoch, index, f"{purpose} look")
         return Part(clip, self.augment.draw(random, clip.track.size, self.canvas), weight)
 
 
@@ -69,20 +75,19 @@ class Loader:
     plan: Plan
     source: Source
     form: InputFormat
-    targets: Callable[[Clip, bool], NDArray[np.float32]]  # of a clip, and whether it is flipped
+    targets: Callable[[Any, bool], NDArray[np.float32]]  # of a clip, and whether it is flipped
 
     def batches(self, epoch: int, indices: Iterable[range]) -> Iterator[Batch]:
         """One batch for each range of sample indices, with later ones read ahead."""
-        planned, wanted = tee([self.plan.sample(epoch, i) for i in batch] for batch in indices)
-        parts = (part for batch in wanted for sample in batch for part in sample)
-        frames = self.source.read((Request(clip.track, clip.frames) for clip, _, _ in parts), AHEAD)
+        ranges = list(indices)
+        planned, wanted = tee([self.plan.sample(epoch, i) for i in batch] for batch in ranges)
+        clips = (part.clip for batch in wanted for sample in batch for part in sample)
+        ahead = max(AHEAD, 2 * max(map(len, ranges), default=0))
+        frames = self.source.read((Request(clip.track, clip.frames) for clip in clips), ahead)
         for samples in planned:
             targets = self.mixed_targets(samples)
             layers = [
-                [
-                    Layer(next(frames), clip.valid.start, look, weight)
-                    for clip, look, weight in sample
-                ]
+                [Layer(next(frames), clip.lead, look, weight) for clip, look, weight in sample]
                 for sample in samples
             ]
             inputs = render(layers, self.plan.canvas, self.form)
@@ -92,6 +97,8 @@ class Loader:
     def mixed_targets(self, samples: list[Sample]) -> Tensor:
         mixed = [
             sum(weight * self.targets(clip, look.flip) for clip, look, weight in sample)
+            if len(sample) > 1
+            else self.targets(sample[0].clip, sample[0].look.flip)
             for sample in samples
         ]
         targets = torch.from_numpy(np.array(mixed, np.float32))

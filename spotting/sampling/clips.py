@@ -5,8 +5,10 @@ depend on the rank, the worker, or on what was drawn before.
 """
 
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,15 @@ from spotting.video.clock import Integers
 
 def generator(seed: int, epoch: int, index: int, purpose: str) -> np.random.Generator:
     return np.random.default_rng([seed, epoch, index, zlib.crc32(purpose.encode())])
+
+
+class Key(NamedTuple):
+    """What a draw follows from."""
+
+    seed: int
+    epoch: int
+    number: int
+    purpose: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,11 @@ class Clip:
         return slice(self.steps.start - self.start, self.steps.stop - self.start)
 
     @property
+    def lead(self) -> int:
+        """The steps before its first frame."""
+        return self.valid.start
+
+    @property
     def frames(self) -> Integers:
         return self.track.timeline.picks[self.steps]
 
@@ -50,7 +66,18 @@ class ClipSettings(Settings, frozen=True):
     event_share: Share
 
 
-class RandomClips:
+class DrawnClips(ABC):
+    """Each clip is drawn afresh, so an epoch may be of any length."""
+
+    @abstractmethod
+    def draw(self, random: np.random.Generator) -> Clip: ...
+
+    def deal(self, key: Key) -> tuple[Clip, np.random.Generator]:
+        """A clip, and the generator of its look."""
+        return self.draw(generator(*key)), generator(*key[:3], f"{key.purpose} look")
+
+
+class RandomClips(DrawnClips):
     def __init__(self, tracks: Sequence[Track], settings: ClipSettings) -> None:
         self.tracks, self.settings = tracks, settings
         self._bounds = np.cumsum([len(track) if settings.by_length else 1 for track in tracks])
@@ -78,7 +105,7 @@ class RandomClips:
 
 
 @dataclass(frozen=True)
-class JointClips:
+class JointClips(DrawnClips):
     """From any of several data sets with equal chance, whatever their sizes."""
 
     sets: Sequence[RandomClips]

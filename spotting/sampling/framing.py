@@ -10,8 +10,12 @@ class Framing(Settings, frozen=True):
     crop: Positive | None
     # Where training videos differ in size, all are padded to the largest, and so are later ones.
     pad_to: Size = Size(0, 0)
+    side: Positive | None = None  # exactly so long on the shorter side; wins over the others
 
     def resized(self, footage: Footage) -> Size:
+        if self.side:
+            shorter = min(1, footage.aspect)
+            return Size(round(self.side / shorter), round(self.side * footage.aspect / shorter))
         if self.height and self.width:
             return Size(self.height, self.width)
         height = min(footage.size.height, self.height or footage.size.height)

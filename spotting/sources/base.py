@@ -1,13 +1,13 @@
 """What is asked of a source, and how it reads ahead."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -30,7 +30,7 @@ class Request(NamedTuple):
 
     @property
     def bytes(self) -> int:
-        return int(np.prod(self.shape))
+        return math.prod(self.shape)
 
 
 class Source(ABC):
@@ -54,22 +54,25 @@ class Source(ABC):
     def pieces(self, track: Track, frames: Integers) -> list[Request]:
         """A long read, in the parts in which this source fetches it fastest."""
 
+    def keep(self, tracks: Sequence[Track]) -> None:  # noqa: B027, as most need do nothing
+        """Get ready to read these many times."""
+
     def read(self, requests: Iterable[Request], ahead: int | None = None) -> Iterator[Tensor]:
         """The frames of each request in turn, while later ones are fetched: `ahead` at most."""
-        pending: deque[Future[Tensor]] = deque()
+        pending: deque[tuple[Future[Tensor], int]] = deque()
         held, ahead = 0, ahead or 6 * cores()
         try:
             for request in requests:
-                pending.append(self.submit(request))
+                pending.append((self.submit(request), request.bytes))
                 held += request.bytes
                 while held > AHEAD_BYTES or len(pending) > ahead:
-                    frames = self._take(pending.popleft())
-                    held -= frames.numel()
-                    yield frames
+                    future, size = pending.popleft()
+                    held -= size
+                    yield self._take(future)
             while pending:
-                yield self._take(pending.popleft())
+                yield self._take(pending.popleft()[0])
         finally:
-            for future in pending:
+            for future, _ in pending:
                 future.cancel()
 
     def _take(self, future: Future[Tensor]) -> Tensor:

@@ -1,6 +1,6 @@
 """A data set that is small enough stays on the GPU, decoded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from itertools import islice
 
@@ -26,12 +26,16 @@ class Resident(Source):
 
     def keep(self, tracks: Sequence[Track]) -> None:
         """All of them if they fit, and else none."""
+        self._source.keep(tracks)
         if sum(Request(track, track.timeline.frames).bytes for track in tracks) > self._room():
             return
         plans = [self._source.pieces(track, track.timeline.frames) for track in tracks]
         stream = self._source.read(piece for plan in plans for piece in plan)
         for track, plan in zip(tracks, plans, strict=True):
             self._held[track] = torch.cat(list(islice(stream, len(plan))))
+
+    def read(self, requests: Iterable[Request], ahead: int | None = None) -> Iterator[Tensor]:
+        return super().read(requests, ahead) if self._held else self._source.read(requests, ahead)
 
     def submit(self, request: Request) -> Future[Tensor]:
         if (held := self._held.get(request.track)) is None:

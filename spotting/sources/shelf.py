@@ -6,10 +6,8 @@ two int64: an offset, and the CRC-32 of everything before it. One call checks an
 """
 
 import hashlib
-import os
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import cast
 
@@ -19,12 +17,12 @@ from torch import Tensor
 
 from spotting.files import atomic, remove_partial_files
 from spotting.sampling.tracks import Track
+from spotting.sources.sheets import Wanted, read_sheets
 from spotting.video import Size, Video
 from spotting.video.clock import Integers
 from spotting.video.picture import Pixels
 
 VERSION = 1
-ROW_BYTES = 16
 BLOCK = 16  # frames are padded to whole JPEG blocks, so that none is coded with another
 TALLEST = 16_384  # that the engines take
 
@@ -34,6 +32,7 @@ class Shelf:
         self.track, self._quality, self._frames = track, quality, track.timeline.frames
         self._height = -(-track.size.height // BLOCK) * BLOCK
         self._stack = max(1, min(stack, TALLEST // self._height))
+        self._count = -(-len(self._frames) // self._stack)
         self.sheet_size = Size(self._stack * self._height, track.size.width)
         settings = f"{VERSION} {tuple(track.size)} {quality} {self._stack}".encode()
         digest = hashlib.blake2b(settings + self._frames.tobytes(), digest_size=8).hexdigest()
@@ -68,22 +67,11 @@ class Shelf:
     def read(self, frames: Integers) -> list[Pixels] | None:
         """The sheets that span some source frames, or None if the file is gone or damaged."""
         first, last = (self._frames.searchsorted(frames[[0, -1]]) // self._stack).tolist()
-        rows = -(-len(self._frames) // self._stack) + 1
-        try:
-            with self.path.open("rb", buffering=0) as file:
-                end = file.seek(-ROW_BYTES * rows, os.SEEK_END)
-                file.seek(first * ROW_BYTES, os.SEEK_CUR)
-                table = np.frombuffer(file.read((last - first + 2) * ROW_BYTES), "<i8")
-                offsets, checksums = table.reshape(-1, 2).T
-                if offsets[-1] > end or (np.diff(offsets) <= 0).any():
-                    return None
-                file.seek(offsets[0])
-                data = np.fromfile(file, np.uint8, offsets[-1] - offsets[0])
-        except (OSError, ValueError):
-            return None
-        if zlib.crc32(data.data, int(checksums[0])) != checksums[-1]:
-            return None
-        return [data[start:stop] for start, stop in pairwise((offsets - offsets[0]).tolist())]
+        return read_sheets(self.path, self._count, first, last)
+
+    def wanted(self, frames: Integers) -> Wanted:
+        """The sheet of each frame, where each has its own."""
+        return str(self.path), self._count, self._frames.searchsorted(frames).tolist()
 
     def unstack(self, sheets: Tensor, frames: Integers) -> Tensor:
         """The frames themselves, from the decoded sheets that `read` gave for them."""

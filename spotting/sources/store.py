@@ -39,6 +39,7 @@ class Store(Source):
     def __init__(self, videos: Videos, folder: Path, quality: int) -> None:
         super().__init__(videos.device)
         self._videos, self._folder, self._quality = videos, folder, quality
+        self._stack = STACK if videos.uses_dali else 1
         self._shelves: dict[Track, Shelf] = {}
         self._encoders = self._resources.enter_context(ThreadPoolExecutor(videos.workers))
         self._lanes = Lanes(videos.jpeg_threads, self.device, self._fetch)
@@ -46,10 +47,9 @@ class Store(Source):
 
     def keep(self, tracks: Sequence[Track]) -> None:
         """Fill the store with what it lacks of `tracks`. Frame folders are JPEGs already."""
-        stack = STACK if self._videos.uses_dali else 1
         for track in tracks:
             if isinstance(track.footage, Video):
-                self._shelves[track] = Shelf(self._folder, track, self._quality, stack)
+                self._shelves[track] = Shelf(self._folder, track, self._quality, self._stack)
         missing = [shelf for shelf in self._shelves.values() if not shelf.path.exists()]
         if not missing:
             return

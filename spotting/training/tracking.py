@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from spotting.errors import SpottingError
-from spotting.export.predictions import event_columns, event_rows
-from spotting.scoring.prediction import Prediction
 from spotting.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -37,14 +35,15 @@ class Tracker:
         if self._run:
             self._run.log(row)
 
-    def test(self, metrics: dict[str, Any], predictions: Sequence[Prediction]) -> None:
+    def test(self, metrics: dict[str, Any], examples: Iterator[Sequence[str]]) -> None:
+        """`examples` are a header, and then rows."""
         if not self._run:
             return
         from wandb import Table
 
         self._run.summary.update({f"test_{k}": v for k, v in metrics.get("test", {}).items()})
-        examples = list(map(list, islice(event_rows(predictions), EXAMPLES)))
-        tables = {"examples": Table(list(event_columns(predictions)), examples)}
+        header, *shown = map(list, islice(examples, 1 + EXAMPLES))
+        tables = {"examples": Table(list(header), shown)}
         if columns := metrics.get("per_class"):
             names = dict.fromkeys(name for column in columns.values() for name in column)
             rows = [[name, *(column.get(name) for column in columns.values())] for name in names]

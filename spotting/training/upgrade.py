@@ -5,8 +5,7 @@ from typing import Any
 
 # Each option that came later, with the value under which a run goes on as it began.
 ADDED: dict[str, Any] = {
-    "joint": None,
-    "task": {"heads": {}, "mirror": {}},
+    "kind": "spot",
     "augment": {
         "upend": 0,
         "quarter_turn": 0,
@@ -16,13 +15,22 @@ ADDED: dict[str, Any] = {
     },
     "source": {"resident_gib": None},
 }
+# The same, of options that only one kind of run has.
+ADDED_TO_KIND: dict[str, dict[str, Any]] = {
+    "spot": {"joint": None, "task": {"heads": {}, "mirror": {}}},
+}
 
 
-def upgraded(options: Mapping[str, Any], added: Mapping[str, Any] = ADDED) -> dict[str, Any]:
+def upgraded(options: Mapping[str, Any]) -> dict[str, Any]:
+    common = _filled(options, ADDED)
+    return _filled(common, ADDED_TO_KIND.get(common["kind"], {}))
+
+
+def _filled(options: Mapping[str, Any], added: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(options)
     for key, value in added.items():
         if key not in options:
             merged[key] = value
         elif isinstance(value, Mapping) and isinstance(options[key], Mapping):
-            merged[key] = upgraded(options[key], value)
+            merged[key] = _filled(options[key], value)
     return merged

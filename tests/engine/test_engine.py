@@ -33,9 +33,7 @@ def test_ranks_share_the_work_with_nothing_lost_or_repeated(size):
 
 def weights_after_an_epoch(track, accumulate):
     """A model without batch norm or dropout, so that splitting a batch must change nothing."""
-    recipe = recipes.default(
-        "clips.length=4", "train.epoch_frames=96", f"train.accumulate={accumulate}"
-    )
+    recipe = recipes.default("clips.length=4", f"train.accumulate={accumulate}")
     torch.manual_seed(0)
     backbone = nn.Sequential(nn.AdaptiveAvgPool2d(4), nn.Flatten())
     network = Network(backbone, nn.Tanh(), nn.Linear(48, 4))
@@ -44,8 +42,8 @@ def weights_after_an_epoch(track, accumulate):
         plan = Plan(RandomClips([track], recipe.clips), track.size, recipe.augment, 0)
         form = InputFormat(4, Normalize((0.5,) * 3, (0.2,) * 3), torch.float32)
         loader = Loader(plan, source, form, task.targets)
-        trainer = Trainer(network, task.loss, loader, team, recipe.train, recipe.optim)
-        losses = trainer.train_epoch(3)["train_loss"], trainer.validation_loss(loader)
+        trainer = Trainer(network, task.loss, loader, 24, team, recipe.train, recipe.optim)
+        losses = trainer.train_epoch(3)["train_loss"], trainer.validation_loss(loader, 6)
     return network.classifier.weight.detach().tolist(), losses
 
 

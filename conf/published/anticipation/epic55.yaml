@@ -1,0 +1,3 @@
+# @package _global_
+task:
+  submission: {version: "0.1"}

@@ -1,0 +1,84 @@
+"""The options of each kind of run, and the course that they open."""
+
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from msgspec.structs import replace
+
+from spotting.annotations import Catalog
+from spotting.annotations.classes import tidy
+from spotting.cli.arguments import prepare
+from spotting.cli.dataset import Dataset
+from spotting.cli.main import CONF
+from spotting.cli.options import ORIGIN, plain
+from spotting.errors import SpottingError
+from spotting.sampling.framing import Framing
+from spotting.sampling.selection import Opener
+from spotting.settings import Positive, convert
+from spotting.training.clip_splits import NAMES, ClipSplits
+from spotting.training.label import LabelCourse
+from spotting.training.recipe import ClipRecipe, SpotRecipe
+from spotting.training.splits import Splits
+from spotting.training.spot import SpotCourse
+
+
+class SpotJob(SpotRecipe, frozen=True, kw_only=True):
+    dataset: Dataset
+    joint: Dataset | None
+    devices: Positive
+    resume: str | None
+
+    def course(self) -> SpotCourse:
+        splits = Splits.open(self.dataset.read(NAMES), self.dataset.sampling, self.dataset.framing)
+        if joint := self.joint:
+            listed = joint.read(["train"]).get("train", Catalog((), ()))
+            splits = splits.joined(listed, joint.sampling, joint.framing)
+        return SpotCourse(self, splits)
+
+
+class ClipDataset(Dataset, frozen=True, kw_only=True):
+    side: Positive | None
+    features: str | None
+    grid: Positive | None = None  # a data set of events has one
+
+    @property
+    def framing(self) -> Framing:
+        if self.side and (self.height or self.width):
+            raise SpottingError("Set dataset.side, or else its height and width, to null")
+        return replace(super().framing, side=self.side)
+
+
+class ClipJob(ClipRecipe, frozen=True, kw_only=True):
+    dataset: ClipDataset
+    devices: Positive
+    resume: str | None
+
+    def course(self) -> LabelCourse:
+        dataset = self.dataset
+        features = (
+            dataset.folder / Path(dataset.features).expanduser() if dataset.features else None
+        )
+        opener = Opener(dataset.sampling, dataset.framing, features, self.samples.on_error)
+        classes = [tidy(name) for name in dataset.classes or ()]
+        return LabelCourse(self, ClipSplits.open(dataset.parts(NAMES), self, opener, classes))
+
+
+Job = SpotJob | ClipJob
+
+
+def job_of(options: dict[str, Any]) -> Job:
+    if options["kind"] != "spot":
+        return convert(options, ClipJob, ORIGIN)
+    if "side" in options["dataset"]:
+        raise SpottingError(
+            f"dataset={options['dataset']['name']} holds clips or segments, not events: "
+            "add experiment=fewshot, frames or anticipation"
+        )
+    return convert(options, SpotJob, ORIGIN)
+
+
+def compose_job(*overrides: str) -> Any:
+    """The settings that a command line would give, without running it."""
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return job_of(plain(compose("train", prepare(overrides, CONF))))
