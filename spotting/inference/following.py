@@ -10,6 +10,7 @@ from spotting.errors import SpottingError
 from spotting.export.predictions import COLUMNS, EVENTS, event_row
 from spotting.export.subtitles import HEADER, cues, subtitle_file
 from spotting.inference.live import Live
+from spotting.inference.output import DECISION
 from spotting.scoring.prediction import Spot
 from spotting.spotter import Spotter
 from spotting.video.stream import STANDARD_INPUT, Stream, follow
@@ -31,8 +32,8 @@ def spot_stream(
     """Append each event to the files, and `show` its row, at once. Returns their number."""
     name = "stream" if path == STANDARD_INPUT else path.stem
     files = [folder / EVENTS, *[subtitle_file(folder, name)] * subtitles]
-    if taken := [file for file in files if file.exists()]:
-        raise SpottingError(f"{taken[0]} would be overwritten: choose another output")
+    if taken := [file for file in [*files, folder / DECISION] if file.exists()]:
+        raise SpottingError(f"{taken[0]} is there already: a stream needs an output of its own")
     with follow(path, patience) as stream, ExitStack() as stack:
         files[-1].parent.mkdir(parents=True, exist_ok=True)
         table, *texts = (

@@ -95,13 +95,20 @@ class _Waiting:
 
     file: io.FileIO
     patience: float
+    has_ended: bool = False
+    is_interrupted: bool = False
 
     def read(self, size: int) -> bytes:
-        deadline = time.monotonic() + self.patience
-        while not (data := self.file.read(size)) and time.monotonic() < deadline:
-            time.sleep(POLL_SECONDS)
-        self.patience *= bool(data)  # FFmpeg asks again at the end
-        return data
+        try:
+            deadline = time.monotonic() + self.patience
+            while not self.has_ended:
+                if data := self.file.read(size):
+                    return data
+                self.has_ended = time.monotonic() >= deadline
+                time.sleep(POLL_SECONDS)
+        except KeyboardInterrupt:  # which PyAV would swallow, and read on
+            self.has_ended = self.is_interrupted = True
+        return b""
 
 
 class _Decoded(NamedTuple):
@@ -135,6 +142,9 @@ def _decode(source: _Waiting, name: str) -> Generator[_Decoded, None, None]:
     except av.FFmpegError as error:
         where = f" after frame {count}." if count else f". {ADVICE}"
         raise SpottingError(f"Cannot decode {name}: {error.strerror}{where}") from None
+    finally:
+        if source.is_interrupted:
+            raise KeyboardInterrupt
 
 
 def _timed(decoded: Iterator[_Decoded], name: str) -> Stream:

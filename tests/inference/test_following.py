@@ -2,6 +2,7 @@ import csv
 import os
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -72,4 +73,18 @@ def test_what_cannot_be_followed_is_named(options, tmp_path):
     assert "no start" in failure("infer", *given, f"input={video}", "start=1")
     assert not (tmp_path / "out").exists()
     run("infer", [*given, f"input={video}"])
-    assert "overwritten" in failure("infer", *given, f"input={other}")
+    assert "there already" in failure("infer", *given, f"input={other}")
+
+
+def test_ctrl_c_while_waiting_ends_the_stream_with_its_last_events(options, tmp_path, monkeypatch):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    given = [*options, f"input={numbered.video(tmp_path / 'a.mkv', 60)}"]
+    run("infer", [*given, f"output={tmp_path}/whole"])
+    monkeypatch.setattr(
+        "spotting.video.stream.time", SimpleNamespace(sleep=interrupt, monotonic=time.monotonic)
+    )
+    with pytest.raises(SystemExit, match="130"):
+        run("infer", [*given, "follow=true", f"output={tmp_path}/live"])
+    assert rows(tmp_path / "live") == rows(tmp_path / "whole")

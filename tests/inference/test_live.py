@@ -3,7 +3,7 @@ import re
 import shutil
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -12,6 +12,8 @@ import torch
 import spotting
 from spotting.cli.main import CONF
 from spotting.inference.live import Live
+from spotting.loading.windows import Slider, Windows
+from spotting.sampling.clips import tiles
 from spotting.scoring.detections import Detections
 from spotting.scoring.suppression import Suppressor, suppress
 from spotting.video.stream import follow
@@ -41,6 +43,19 @@ def test_suppression_bit_by_bit_is_suppression_at_once(rule):
         ]
         for column, whole in zip(zip(*parts, strict=True), expected, strict=True):
             np.testing.assert_allclose(np.concatenate(column), whole, rtol=1e-12)
+
+
+@pytest.mark.parametrize("pad_tail", [False, True])
+@pytest.mark.parametrize("hop", [1, 3, 8])
+def test_windows_are_the_tiles_in_whatever_portions_frames_come(pad_tail, hop):
+    windows = Windows(1 - hop / 8, pad_tail, False, False, 1)
+    for length, portion in product(range(1, 30), (1, 5, 30)):
+        slider, steps = Slider(8, windows), torch.arange(length)
+        found = [window for part in steps.split(portion) for window in slider.feed(part)]
+        expected = tiles(numbered.imagined_track(length), 8, hop, pad_tail=pad_tail)
+        assert [(start, frames.tolist()) for start, frames in [*found, *slider.finish()]] == [
+            (clip.start, clip.frames.tolist()) for clip in expected
+        ]
 
 
 @pytest.fixture(scope="module")
