@@ -37,7 +37,7 @@ class Mean:
         count = max(0, until - self._first)
         taken, self._sums = self._sums[:count], self._sums[count:]
         self._first += len(taken)
-        return taken[:, :-1] / np.maximum(taken[:, -1:], 1)
+        return np.divide(taken[:, :-1], np.maximum(taken[:, -1:], 1), dtype=np.float32)
 
 
 def predict(

@@ -1,5 +1,6 @@
 """The folder that prediction fills."""
 
+import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -26,16 +27,18 @@ def write_predictions(folder: Path, predictions: Sequence[Prediction]) -> None:
 
 
 def write_scores(folder: Path, prediction: Prediction, **further: Any) -> None:
+    archive = io.BytesIO()  # or it takes dozens of seeks and small writes
+    np.savez(
+        archive,
+        scores=prediction.scores,
+        frames=prediction.frames,
+        times=prediction.times,
+        classes=np.array(["background", *prediction.classes]),
+        **_head_arrays(prediction),
+        **further,
+    )
     with atomic(scores_file(folder, prediction.name)) as file:
-        np.savez(
-            file,
-            scores=prediction.scores,
-            frames=prediction.frames,
-            times=prediction.times,
-            classes=np.array(["background", *prediction.classes]),
-            **_head_arrays(prediction),
-            **further,
-        )
+        file.write(archive.getbuffer())
 
 
 def write_tables(folder: Path, predictions: Sequence[Prediction]) -> None:
