@@ -1,5 +1,6 @@
 """Starting a command: arguments to Hydra, and errors to one message."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -53,10 +54,7 @@ def run(command: str, arguments: Sequence[str] | None = None) -> None:
     def job(config: DictConfig) -> Any:
         log_to_console()
         try:
-            # Imported this late, so that `--help` and a mistyped option do not wait for torch.
-            return import_module(f"spotting.cli.{command}{'_' * iskeyword(command)}").execute(
-                config
-            )
+            return _imported(command).execute(config)
         except FAULTS as error:
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 raise  # Hydra runs the other jobs, and then says which one failed
@@ -74,6 +72,19 @@ def run(command: str, arguments: Sequence[str] | None = None) -> None:
         sys.exit(130)
     finally:
         sys.argv = given
+
+
+def _imported(command: str) -> Any:
+    """This late, so that `--help` and a mistyped option do not wait for torch."""
+    name = f"spotting.cli.{command}{'_' * iskeyword(command)}"
+    if name not in sys.modules:
+        gc.disable()  # importing makes a million objects that stay: searching them takes seconds
+        try:
+            import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return sys.modules[name]
 
 
 def _message(error: Exception) -> str:
