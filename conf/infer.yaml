@@ -18,6 +18,11 @@ clip_seconds: 4
 follow: false # read a file that is still being written, and list its events as they come
 patience: 10 # seconds without growth, after which that file counts as finished
 
+# For a model that names clips or anticipates actions.
+every: null # seconds between windows, to go through whole videos
+features: null # the folder of features, if it was trained on some
+extract: null # backbone or head: write those features of each video into the output
+
 # Whatever is null stays as it was in training.
 windows: {overlap: null, pad_tail: null, flip: null, multi_crop: null, batch_size: null}
 events: {nms: null, window: null, threshold: null}
@@ -25,7 +30,7 @@ events: {nms: null, window: null, threshold: null}
 hydra:
   help:
     header: |
-      Spot events in a video, a folder of videos, a split file or a stream.
+      Spot events in a video, a folder of videos, a split file or a stream, or name clips.
 
         spotting infer checkpoint=RUN input=match.mp4 output=OUT
         spotting infer checkpoint=best.pt 'input=videos/*.mp4' events.threshold=0.3

@@ -9,7 +9,7 @@ from spotting.errors import SpottingError
 if TYPE_CHECKING:
     from spotting.cli.loader import loader
     from spotting.loading.sequences import sequences
-    from spotting.spotter import load
+    from spotting.opening import load
     from spotting.video import open_video
 
 __all__ = ["SpottingError", "load", "loader", "open_video", "sequences"]
@@ -23,7 +23,7 @@ for _name, _value in TUNING.items():
     os.environ.setdefault(_name, _value)
 
 _HOMES = {
-    "load": "spotting.spotter",
+    "load": "spotting.opening",
     "loader": "spotting.cli.loader",
     "open_video": "spotting.video",
     "sequences": "spotting.loading.sequences",

@@ -105,7 +105,8 @@ class Classifier:
         if every:
             window = every, card.seconds, card.regions.gap
             regions = [each for scene in selection.scenes for each in dense_regions(scene, *window)]
-            selection = Selection(regions, [d for d in selection.dropped if d.is_unreadable])
+            broken = [each for each in selection.dropped if each.is_unreadable]
+            selection = Selection(regions, broken, selection.scenes)
         if odd := [t for t in selection.tracks if features and t.size.width != card.features]:
             raise SpottingError(f"{odd[0].footage.path} must have {card.features} features a row")
         return selection

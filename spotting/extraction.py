@@ -45,6 +45,8 @@ class Extractor:
         maker = self._maker()
         cards = {scene: self._card(scene.track, maker) for scene in scenes}
         files = {scene: feature_file(folder, scene.track.name) for scene in scenes}
+        if foreign := [file for file in files.values() if file.exists() and not read_card(file)]:
+            raise SpottingError(f"{foreign[0]} was not extracted here, and would be overwritten")
         due = [s for s in scenes if not (files[s].exists() and read_card(files[s]) == cards[s])]
         with self.classifier.scoring():
             for scene in tqdm(due, "Extracting", unit="video", delay=1, disable=None):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from tqdm import tqdm
 from spotting import models
 from spotting.annotations import Catalog, read_files
 from spotting.augment.layers import InputFormat
-from spotting.checkpoint import Card, read_checkpoint
+from spotting.checkpoint import Card, Checkpoint, read_checkpoint, require_trust, take_weights
 from spotting.devices import choose_device, choose_dtype
 from spotting.engine.predict import later, predict
 from spotting.errors import SpottingError
@@ -39,6 +40,17 @@ class Spotter:
     card: Card
     device: torch.device
     dtype: torch.dtype
+
+    @classmethod
+    def of(cls, content: Checkpoint[Card], origin: object, device: str, trust: bool) -> Self:
+        card = content.card
+        if not trust:
+            require_trust(origin, card.model)
+        chosen, settings = choose_device(device), replace(card.model, pretrained=False)
+        network = models.build_network(settings, len(card.columns), card.clip_length)
+        take_weights(network, content.weights, origin)
+        network.to(chosen).fuse()
+        return cls(network, card, chosen, choose_dtype(chosen))
 
     def predict(
         self,
@@ -118,33 +130,5 @@ def progress(steps: int) -> tqdm:
 
 
 def load(checkpoint: str | PathLike[str], *, device: str = "auto", trust: bool = False) -> Spotter:
-    """Load a `.pt` file, or the best epoch of a run folder.
-
-    A checkpoint whose model uses a class from outside this package loads only with `trust`,
-    because importing that class runs its code.
-    """
-    card, weights, _ = read_checkpoint(Path(checkpoint).expanduser())
-    if not trust and (foreign := _foreign_part(card.model)):
-        raise SpottingError(
-            f"{checkpoint} builds its model with {foreign}. "
-            "Set trust to true if you trust whoever made it."
-        )
-    chosen = choose_device(device)
-    settings = replace(card.model, pretrained=False)
-    network = models.build_network(settings, len(card.columns), card.clip_length)
-    try:
-        network.load_state_dict(weights)
-    except RuntimeError as error:
-        raise SpottingError(f"The weights of {checkpoint} do not fit its model: {error}") from None
-    network.to(chosen).fuse()
-    return Spotter(network, card, chosen, choose_dtype(chosen))
-
-
-def _foreign_part(model: models.ModelSettings) -> str | None:
-    """What would make building the model run code, or read files, of the checkpoint's choosing."""
-    head = model.head.get("_target_")
-    if head not in [f"spotting.models.{name}" for name in models.HEADS]:
-        return repr(head)
-    if not isinstance(model.backbone, str):
-        return repr(model.backbone.get("_target_"))
-    return repr(model.options) if model.options else None
+    """As `spotting.load`, for this kind of model alone."""
+    return Spotter.of(read_checkpoint(Path(checkpoint).expanduser()), checkpoint, device, trust)

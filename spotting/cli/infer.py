@@ -3,15 +3,17 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta
 from omegaconf import DictConfig
 from tabulate import tabulate
 
 from spotting.annotations import Catalog
-from spotting.checkpoint import Card
+from spotting.checkpoint import Card, Checkpoint, ClipCard, read_any_checkpoint
+from spotting.classifier import Classifier
+from spotting.cli.inferring import MOST_ROWS, Job, listed
+from spotting.cli.label import label
 from spotting.cli.options import ORIGIN, plain
 from spotting.ensemble import Ensemble
 from spotting.errors import SpottingError
@@ -19,45 +21,26 @@ from spotting.export.predictions import event_columns, event_rows
 from spotting.inference.batch import Batch, Extras
 from spotting.inference.following import spot_stream
 from spotting.inference.inputs import read_inputs, within
-from spotting.settings import Amount, Settings, convert
-from spotting.sources.settings import DecodeSettings
-from spotting.spotter import load
+from spotting.settings import convert
+from spotting.spotter import Spotter, load
 from spotting.video.stream import is_pipe
 
 log = logging.getLogger(__name__)
 
-MOST_ROWS = 60
-
-Paths = str | Annotated[list[str], Meta(min_length=1)]
-
-
-class Job(Settings, frozen=True):
-    checkpoint: Paths
-    input: Paths
-    output: str
-    videos: str | None
-    head: str | None
-    start: str | float | None
-    end: str | float | None
-    subtitles: bool
-    clips: bool
-    clip_seconds: Annotated[float, Meta(ge=0.01, le=3600)]
-    follow: bool
-    patience: Amount
-    device: str
-    trust: bool
-    source: DecodeSettings
-    windows: dict[str, Any]
-    events: dict[str, Any]
-
 
 def execute(config: DictConfig) -> None:
     job = convert(plain(config), Job, ORIGIN)
-    inputs = _listed(job.input)
+    inputs, (first, *others) = listed(job.input), listed(job.checkpoint)
+    content = read_any_checkpoint(Path(first).expanduser())
+    job.refuse_others(spots=not isinstance(content.card, ClipCard))
+    if isinstance(content.card, ClipCard):
+        if others:
+            raise SpottingError("Only models that spot events make an ensemble")
+        return label(job, Classifier.of(content, first, job.device, job.trust))
     if job.follow or any(is_pipe(Path(each)) for each in inputs):
-        return _follow(job)
+        return _follow(job, content)
     catalog = read_inputs(inputs, videos=Path(job.videos) if job.videos else None, head=job.head)
-    return _spot(job, within(catalog, job.start, job.end), _ensemble(job))
+    return _spot(job, within(catalog, job.start, job.end), _ensemble(job, content))
 
 
 def _spot(job: Job, catalog: Catalog, ensemble: Ensemble) -> None:
@@ -71,13 +54,13 @@ def _spot(job: Job, catalog: Catalog, ensemble: Ensemble) -> None:
     batch.check()
 
 
-def _follow(job: Job) -> None:
-    (path, *more), (_, *others) = _listed(job.input), _listed(job.checkpoint)
+def _follow(job: Job, first: Checkpoint[Card]) -> None:
+    (path, *more), (_, *others) = listed(job.input), listed(job.checkpoint)
     if more or others or job.clips or job.start is not None or job.end is not None:
         raise SpottingError(
             "A stream takes one input and one checkpoint, and no start, end or clips"
         )
-    ensemble = _ensemble(job)
+    ensemble = _ensemble(job, first)
     options: dict[str, Any] = {"patience": job.patience, "subtitles": job.subtitles}
     count = spot_stream(ensemble.lead, Path(path), Path(job.output), _print_row, **options)
     _sum_up(job, ensemble, count)
@@ -93,11 +76,12 @@ def _sum_up(job: Job, ensemble: Ensemble, count: int, shown: str = "") -> None:
     log.info(f"{count} events score {least:.2f} or more{shown}. The results are in {job.output}")
 
 
-def _ensemble(job: Job) -> Ensemble:
-    paths = _listed(job.checkpoint)
+def _ensemble(job: Job, first: Checkpoint[Card]) -> Ensemble:
+    paths = listed(job.checkpoint)
     if len(set(paths)) < len(paths):
         raise SpottingError(f"checkpoint={paths} lists one twice")
-    members = {path: load(path, device=job.device, trust=job.trust) for path in paths}
+    members = {paths[0]: Spotter.of(first, paths[0], job.device, job.trust)}
+    members |= {path: load(path, device=job.device, trust=job.trust) for path in paths[1:]}
     for member in members.values():
         member.card = _overridden(member.card, job)
     return Ensemble(members)
@@ -109,7 +93,3 @@ def _overridden(card: Card, job: Job) -> Card:
     for name, given in (("windows", job.windows), ("decision", job.events)):
         fields[name] |= {key: value for key, value in given.items() if value is not None}
     return convert(fields, Card, ORIGIN)
-
-
-def _listed(paths: Paths) -> list[str]:
-    return [paths] if isinstance(paths, str) else paths

@@ -1,6 +1,8 @@
 """Batches of random clips, for training and for the validation loss."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import tee
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
@@ -18,6 +20,7 @@ from spotting.sources.base import Request, Source
 from spotting.video import Size
 
 AHEAD = 32  # clips, or else two batches of them
+FROZEN_BY_PYTHON = 5000  # objects, at most
 
 C = TypeVar("C")
 
@@ -84,15 +87,17 @@ class Loader:
         clips = (part.clip for batch in wanted for sample in batch for part in sample)
         ahead = max(AHEAD, 2 * max(map(len, ranges), default=0))
         frames = self.source.read((Request(clip.track, clip.frames) for clip in clips), ahead)
-        for samples in planned:
-            targets = self.mixed_targets(samples)
-            layers = [
-                [Layer(next(frames), clip.lead, look, weight) for clip, look, weight in sample]
-                for sample in samples
-            ]
-            inputs = render(layers, self.plan.canvas, self.form)
-            del layers
-            yield Batch(inputs, targets, samples)
+        with _sparing_old_objects() if self.form.length == 1 else nullcontext():
+            for samples in planned:
+                targets = self.mixed_targets(samples)
+                yield Batch(self._inputs(samples, frames), targets, samples)
+
+    def _inputs(self, samples: list[Sample], frames: Iterator[Tensor]) -> Tensor:
+        layers = [
+            [Layer(next(frames), clip.lead, look, weight) for clip, look, weight in sample]
+            for sample in samples
+        ]
+        return render(layers, self.plan.canvas, self.form)
 
     def mixed_targets(self, samples: list[Sample]) -> Tensor:
         mixed = [
@@ -105,3 +110,16 @@ class Loader:
         if self.source.device.type == "cuda":
             targets = targets.pin_memory()
         return targets.to(self.source.device, non_blocking=True)
+
+
+@contextmanager
+def _sparing_old_objects() -> Iterator[None]:
+    """At a sample for every frame, the collector would spend a quarter of the time on torch's."""
+    if gc.get_freeze_count() > FROZEN_BY_PYTHON:  # someone else's to undo
+        yield
+        return
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()

@@ -33,6 +33,7 @@ class Epochs(Generic[T]):
         resources: ExitStack,
     ) -> None:
         self.loader, self.samples, self.epoch = loader, samples, 0
+        self.counts: dict[str, dict[str, int]] = {}  # of each class in order, by head
         self._finish, self._resources = finish, resources
         team = Team(loader.source.device, own_rank(), world_size())
         if batch_size < team.size:

@@ -12,6 +12,7 @@ from torch import Tensor
 from spotting.annotations import read_files
 from spotting.augment.layers import InputFormat, Normalize
 from spotting.augment.looks import CROP_ONLY
+from spotting.engine.team import world_size
 from spotting.errors import SpottingError, some
 from spotting.loading.batches import Loader, Plan
 from spotting.loading.epochs import Epochs, own_device
@@ -72,12 +73,18 @@ def sequences(
         source = stack.enter_context(Videos(own_device(device), decoding))
         return Epochs(
             Loader(plan, source, form, lambda clip, flipped: np.zeros(0, np.float32)),
-            samples or len(items),
+            _for_every_rank(samples or len(items), batch_size),
             batch_size,
             lambda batch: batch.inputs.permute(0, 1, 4, 2, 3).contiguous(),
             drop_last=False,
             resources=stack.pop_all(),
         )
+
+
+def _for_every_rank(samples: int, batch_size: int) -> int:
+    """A rank without a share of the last batch would leave the others waiting for it."""
+    rest = samples % batch_size
+    return samples + max(0, world_size() - rest) if rest else samples
 
 
 def _long_enough(tracks: list[Track], length: int) -> list[Track]:

@@ -21,7 +21,7 @@ from spotting.video.picture import Pixels
 
 
 class FeatureCard(msgspec.Struct):
-    """`<video>.json`, beside features that we extracted."""
+    """`<video>.npy.json`, beside features that we extracted."""
 
     timeline: TimelineRecord
     origin: str  # names the video's content, the weights and the options
@@ -67,13 +67,13 @@ def open_features(entry: Entry, folder: Path, rate: float | None) -> Track:
 
 
 def read_card(path: Path) -> FeatureCard | None:
-    file = path.with_suffix(".json")
+    file = path.with_suffix(".npy.json")
     return convert(read_json(file), FeatureCard, file) if file.exists() else None
 
 
 def write_features(path: Path, rows: NDArray[np.floating], card: FeatureCard) -> None:
     """The array comes last, and so is never there without its own card."""
     path.unlink(missing_ok=True)
-    write_json(path.with_suffix(".json"), card)
+    write_json(path.with_suffix(".npy.json"), card)
     with atomic(path) as file:
         np.save(file, rows)

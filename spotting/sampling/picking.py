@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 from random import Random
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from spotting.annotations.times import LATEST
 from spotting.sampling.regions import Region, users_function
 from spotting.sampling.scenes import SLACK, Seconds
 from spotting.sampling.tracks import Track
@@ -127,7 +128,7 @@ class Future(Settings, frozen=True):
     the `same`, or the labelled `span`. With `whole`, the clip is all of its sampled frames.
     """
 
-    offset: float | Literal["same", "span"]
+    offset: Annotated[float, msgspec.Meta(ge=-LATEST, le=LATEST)] | Literal["same", "span"]
     anchor: Anchor = "first"
     whole: bool = False
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from spotting.annotations import Catalog, Entry, Event
-from spotting.annotations.spans import TEXT, Span
+from spotting.annotations.spans import TEXT, WHOLE, Span
 from spotting.annotations.vocabulary import Vocabulary
 from spotting.errors import SpottingError, some
 from spotting.sampling.features import open_features
@@ -164,6 +164,7 @@ def _seconds(spans: Sequence[Span], clock: Clock) -> list[tuple[float, float]]:
 
     times = []
     for _, entry, event, _ in spans:
-        start, end = (seconds(entry, moment or 0) for moment in (event.at, event.until))
+        edges = entry.interval if entry.interval and event is WHOLE else (event.at, event.until)
+        start, end = (seconds(entry, moment or 0) for moment in edges)
         times.append((max(0, start), min(end, max(start, float(clock.duration)))))
     return times

@@ -1,7 +1,7 @@
 """Rows of features in place of frames."""
 
 from concurrent.futures import Future
-from typing import cast
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from spotting.sources.base import Request, Source
 from spotting.sources.lanes import Lanes
 from spotting.video.clock import Integers
 
-THREADS = 4
+THREADS, OPEN_FILES = 4, 128
 
 
 class Features(Source):
@@ -20,7 +20,9 @@ class Features(Source):
 
     def __init__(self, device: torch.device) -> None:
         super().__init__(device)
-        self._lanes = Lanes(THREADS, device, _rows)
+        self._mapped = lru_cache(OPEN_FILES)(partial(np.load, mmap_mode="r"))
+        self._resources.callback(self._mapped.cache_clear)
+        self._lanes = Lanes(THREADS, device, self._rows)
         self._resources.callback(self._lanes.close)
 
     def submit(self, request: Request) -> Future[Tensor]:
@@ -29,8 +31,6 @@ class Features(Source):
     def pieces(self, track: Track, frames: Integers) -> list[Request]:
         return [Request(track, frames)]
 
-
-def _rows(request: Request) -> Tensor:
-    array = cast(np.memmap, np.load(request.track.footage.path, mmap_mode="r"))
-    rows = request.track.timeline.picks.searchsorted(request.frames)
-    return torch.from_numpy(array[rows].astype(np.float32))
+    def _rows(self, request: Request) -> Tensor:
+        rows = request.track.timeline.picks.searchsorted(request.frames)
+        return torch.from_numpy(self._mapped(request.track.footage.path)[rows].astype(np.float32))

@@ -1,6 +1,7 @@
 """Teaching a classifier: of clips, or of what follows them."""
 
 import logging
+from collections import Counter
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,6 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from spotting.annotations.vocabulary import IGNORE
 from spotting.augment.layers import InputFormat
 from spotting.checkpoint import ClipCard
 from spotting.classifier import Classifier, new_network
@@ -48,6 +48,13 @@ class LabelCourse:
 
     def tracks(self, split: str) -> list[Track]:
         return self.splits.selections[split].tracks
+
+    def counts(self, split: str) -> dict[str, dict[str, int]]:
+        regions, counts = self.splits.selections[split].regions, {}
+        for column, (head, classes) in enumerate(self.splits.vocabulary.heads.items()):
+            found = Counter(region.labels[column] for region in regions)
+            counts[head] = {name: found[number] for number, name in enumerate(classes)}
+        return counts
 
     def digests(self) -> dict[str, str]:
         digests = {"classes": hashed(repr(self.splits.vocabulary))}
@@ -150,7 +157,7 @@ def _new_classifier(
         normalize=PLAIN,
         windows=recipe.windows,
         seconds=splits.seconds,
-        priors=_priors(splits),
+        priors=_priors(course),
         features=splits.train.tracks[0].size.width if opener.features else None,
         imitated=task.outputs - sum(sizes),
         submission=recipe.task.submission,
@@ -169,12 +176,9 @@ def _new_classifier(
     return Classifier(network, card, device, choose_dtype(device, recipe.train.precision))
 
 
-def _priors(splits: ClipSplits) -> tuple[float, ...]:
-    labels = np.array([region.labels for region in splits.train.regions]).T
-    counts = (
-        np.bincount(own[own != IGNORE], minlength=size) + 1
-        for own, size in zip(labels, splits.vocabulary.sizes, strict=False)
-    )
+def _priors(course: LabelCourse) -> tuple[float, ...]:
+    heads = list(course.counts("train").values())[: course.splits.vocabulary.learned]
+    counts = [np.array(list(head.values())) + 1 for head in heads]
     return tuple(share for each in counts for share in (each / each.sum()).tolist())
 
 

@@ -56,7 +56,7 @@ def open_epochs(course: SpotCourse | LabelCourse, split: str, showing: Showing) 
         form = InputFormat(recipe.clips.length, showing.normalize, torch.float32)
         loader, count = course.epoch(split, source, form)
         finish = _Labelled(course, loader, showing) if isinstance(course, LabelCourse) else None
-        return Epochs(
+        epochs = Epochs(
             loader,
             count,
             recipe.train.batch_size if trains else recipe.windows.batch_size,
@@ -64,6 +64,8 @@ def open_epochs(course: SpotCourse | LabelCourse, split: str, showing: Showing) 
             drop_last=trains,
             resources=stack.pop_all(),
         )
+    epochs.counts = course.counts(split)
+    return epochs
 
 
 class _Labelled:

@@ -59,6 +59,10 @@ class SpotCourse:
     def tracks(self, split: str) -> list[Track]:
         return [*getattr(self.splits, split), *(self.splits.joint if split == "train" else ())]
 
+    def counts(self, split: str) -> dict[str, dict[str, int]]:
+        found = Counter(label for track in getattr(self.splits, split) for label in track.labels)
+        return {"label": {name: found[number] for number, name in enumerate(self.splits.classes)}}
+
     def digests(self) -> dict[str, str]:
         """One for each video, over its frames and labels. Copying the files changes none."""
         splits, trained = self.splits, self.tracks("train")
