@@ -10,6 +10,7 @@ import uuid
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -27,15 +28,29 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SPOTTING_CACHE") or shared / "spotting").expanduser()
 
 
-def fingerprint(path: Path) -> str:
-    """A name for a file's content that changes when the file is replaced, but not when moved."""
-    sample = 1 << 16
+def edition_of(path: Path) -> str:
+    """A name that is quick to find, and changes with any write to the file: no program can set
+    back the time of its last change of status.
+    """
     status = path.stat()
-    digest = hashlib.blake2b(f"{status.st_size} {status.st_mtime_ns}".encode(), digest_size=12)
-    with path.open("rb") as file:
-        for position in (0, status.st_size // 2, max(0, status.st_size - sample)):
-            file.seek(position)
-            digest.update(file.read(sample))
+    facts = path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return hashlib.blake2b(ascii(facts).encode(), digest_size=12).hexdigest()
+
+
+def fingerprint(path: Path) -> str:
+    """A name for a file's content, for which all of it is read. Copies share it."""
+    size, part = path.stat().st_size, 2 * MIB
+
+    def summary(start: int) -> bytes:
+        with path.open("rb") as file:
+            file.seek(start)
+            data = file.read(part)
+        return data[:4096] + zlib.crc32(data).to_bytes(4)  # a whole hash is much slower
+
+    digest = hashlib.blake2b(str(size).encode(), digest_size=12)
+    with ThreadPoolExecutor(4) as threads:
+        for each in threads.map(summary, range(0, size, part)):
+            digest.update(each)
     return digest.hexdigest()
 
 

@@ -11,6 +11,7 @@ from spotting.video.picture import Picture, Size
 # The weights of red and blue in luma, by FFmpeg's AVColorSpace. Untagged video counts as BT.601.
 BT601 = (0.299, 0.114)
 WEIGHTS = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+MATRICES = {2, 5, 6, *WEIGHTS}  # that are converted here
 
 
 def upright(pixels: Tensor, picture: Picture, size: Size, *, ycbcr: bool) -> Tensor:
@@ -19,7 +20,8 @@ def upright(pixels: Tensor, picture: Picture, size: Size, *, ycbcr: bool) -> Ten
     if ycbcr:
         conversion = _conversion(picture.matrix, picture.full_range, pixels.device)
         pixels = (pixels - conversion[3]) @ conversion[:3]
-    return _quantised(pixels).rot90(picture.quarter_turns, (1, 2))
+    turned = _quantised(pixels).rot90(picture.quarter_turns, (1, 2))
+    return turned.flip(2) if picture.mirrored else turned
 
 
 def resized(rgb: Tensor, size: Size) -> Tensor:

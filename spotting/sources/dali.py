@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from spotting.sources.colour import WEIGHTS
+from spotting.sources.colour import MATRICES, WEIGHTS
 from spotting.video import Size, Video
 from spotting.video.excerpt import Excerpt
 from spotting.video.picture import Pixels
@@ -19,6 +19,7 @@ from spotting.video.picture import Pixels
 JPEG_BATCH = 128
 SEQUENCE, SEQUENCE_BYTES = 128, 100_000_000  # at most, in one run of a video pipeline
 YIELD_BYTES = 32_000_000
+PROFILES = ("Constrained Baseline", "Baseline", "Main", "High", "Profile 0")
 
 _sizes: defaultdict[str, set[Size]] = defaultdict(set)
 
@@ -39,21 +40,24 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
     """Whether DALI gives this file's frames exactly.
 
     On NVDEC it takes each packet for one picture, which the hidden frames of VP9 and AV1 and the
-    fields of interlaced video break. It takes every surface for 8-bit 4:2:0, and cannot start
-    H.264 at an open group. On a CPU it has no H.264 or HEVC and no working YCbCr, and so serves
-    only to test these pipelines.
+    fields of interlaced video break. It takes every surface for 8-bit 4:2:0, sets its decoder up
+    once, and cannot start H.264 at an open group. On a CPU it has no H.264 or HEVC and no working
+    YCbCr, and so serves only to test these pipelines.
     """
     if not gives_ycbcr(device) and video.picture.matrix in WEIGHTS:
         return False
     codecs = ("h264", "hevc") if device.type == "cuda" else ("vp9",)
+    coding = video.coding
     smallest = 144 if video.codec == "hevc" else 48
     largest = 8192 if video.codec == "hevc" else 4096
     return (
         video.codec in codecs
         and video.access == "packets"
         and video.picture.pixel_format in ("yuv420p", "yuvj420p")
+        and video.picture.matrix in MATRICES
         and not video.picture.interlaced
-        and not video.needs_recovery
+        and coding.profile in PROFILES
+        and not (coding.is_grey or coding.needs_recovery or coding.changes)
         and all(smallest <= side <= largest and side % 2 == 0 for side in video.size)
         and _claims_its_size(video)
     )

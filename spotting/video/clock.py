@@ -15,6 +15,8 @@ Integers = NDArray[np.int64]
 # Labels and Matroska files keep whole milliseconds, so at 30 fps "33 ms" means frame 1, although
 # that frame appears a third of a millisecond later.
 ROUNDING = Fraction(1, 1000)
+# Encoders begin their sound a little before the pictures, and players leave that out.
+SHORTEST_LEAD = Fraction(1, 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +52,14 @@ class Clock:
     @cached_property
     def rate(self) -> Fraction:
         """Mean frames per second, leaving out the last frame, whose length is a guess."""
-        steps = max(1, len(self) - 1)
-        return steps / (int(self.ticks[steps]) * self.tick)
+        first, last = self._held, max(1, len(self) - 1)
+        return (last - first) / (int(self.ticks[last] - self.ticks[first]) * self.tick)
 
     @property
     def is_steady(self) -> bool:
         """Whether every frame lies within half a frame of where the mean rate puts it."""
-        drift = self.times * float(self.rate) - np.arange(len(self))
+        times = self.times[self._held :]
+        drift = (times - times[0]) * float(self.rate) - np.arange(len(times))
         return not self.timed or bool(np.abs(drift).max() <= 0.5)
 
     def frame_at(self, seconds: Fraction) -> int:
@@ -73,6 +76,14 @@ class Clock:
             self.ticks[start] + float(self._slack / self.tick), self.ticks[stop], step
         )
         return self.ticks.searchsorted(moments).astype(np.int64) - 1
+
+    @cached_property
+    def _held(self) -> int:
+        """1 if the first frame is held, as it is for early sound. That is no part of the rate."""
+        longest = self.ticks[1] - float(SHORTEST_LEAD / 2 / self.tick)
+        if len(self) < 3 or self.ticks[2] - self.ticks[1] >= longest:
+            return 0
+        return int(np.diff(self.ticks[1:]).max() < longest)
 
     @cached_property
     def _packed(self) -> bytes:

@@ -14,7 +14,6 @@ import av
 import numpy as np
 
 from spotting.video.clock import Integers
-from spotting.video.container import open_stream
 from spotting.video.file import Video
 from spotting.video.packets import needed_packets
 
@@ -30,7 +29,7 @@ class Excerpt(NamedTuple):
 def cut_excerpt(video: Video, frames: Integers, folder: Path) -> Excerpt:
     """Copy what `frames` need into `folder`, which no one else may be using."""
     keys, stamps = video.stamps_of(frames)
-    with open_stream(video.path) as (container, stream):
+    with video.opened() as (container, stream):
         packets = list(needed_packets(video.path, container, stream, keys, stamps))
         kept = np.array([packet.pts for packet in packets])
         ranks = kept.argsort().argsort()

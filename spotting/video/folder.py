@@ -11,7 +11,7 @@ import simplejpeg
 from spotting.errors import SpottingError
 from spotting.video.clock import Clock, Integers
 from spotting.video.footage import Footage
-from spotting.video.picture import Pixels, Size
+from spotting.video.picture import Pixels, Size, check_pixels
 
 FRAME_NAME = re.compile(r"([^.]*?)(\d+)(\.jpe?g)", re.IGNORECASE)
 
@@ -39,22 +39,30 @@ class FrameFolder(Footage):
                     "so the frames after it would not line up with their labels"
                 )
         size = _size_of(path / lowest[0], (path / lowest[0]).read_bytes())
+        check_pixels(path, size)
         clock = Clock.steady(len(numbered), _stated_rate(path / "fps.txt") or rate)
         return cls(path, clock, size, size.width / size.height, name_format, first)
 
     def jpegs(self, frames: Integers) -> Iterator[bytes]:
         for frame in frames:
-            file = self.path / (self.name_format % (self.first + frame))
+            file = self._file(frame)
             data = file.read_bytes()
             if _size_of(file, data) != self.size:
                 raise SpottingError(f"{file} is not the size of the first frame, {self.size}")
             yield data
 
     def pictures(self, frames: Integers) -> Iterator[Pixels]:
-        return map(simplejpeg.decode_jpeg, self.jpegs(frames))
+        for frame, jpeg in zip(frames, self.jpegs(frames), strict=True):
+            try:
+                yield simplejpeg.decode_jpeg(jpeg)
+            except ValueError as error:
+                raise SpottingError(f"{self._file(frame)} is damaged: {error}") from None
 
     def keyframe_of(self, frames: Integers) -> Integers:
         return frames
+
+    def _file(self, frame: int) -> Path:
+        return self.path / (self.name_format % (self.first + frame))
 
 
 def _size_of(file: Path, data: bytes) -> Size:

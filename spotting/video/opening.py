@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from spotting.errors import SpottingError
-from spotting.files import cache_folder, fingerprint
+from spotting.files import cache_folder, edition_of
 from spotting.video.file import Video
 from spotting.video.folder import FrameFolder
 from spotting.video.footage import Footage
@@ -31,15 +31,15 @@ def open_videos(paths: Sequence[Path], rates: Sequence[float | None]) -> list[Fo
     for path in paths:
         if not (path.is_file() or path.is_dir()):
             raise SpottingError(f"There is no video at {path}")
-    keys = {path: fingerprint(path) for path in paths if path.is_file()}
+    editions = {path: edition_of(path) for path in paths if path.is_file()}
     files = {
-        path: Video.from_index(path.absolute(), key, index)
-        for path, key in keys.items()
-        if (index := cached_index(key, cache_folder()))
+        path: Video.from_index(path.absolute(), edition, index)
+        for path, edition in editions.items()
+        if (index := cached_index(edition, cache_folder()))
     }
-    new = [path for path in keys if path not in files]
+    new = [path for path in editions if path not in files]
     scan, workers = (worker_pool().map, 1) if len(new) > 2 else (map, cores())
-    jobs = [path.absolute() for path in new], [keys[path] for path in new]
+    jobs = [path.absolute() for path in new], [editions[path] for path in new]
     scanned = scan(_scan, *jobs, repeat(cache_folder().absolute()), repeat(workers))
     progress = tqdm(scanned, "Indexing videos", len(new), leave=False, delay=1, disable=None)
     files.update(zip(new, progress, strict=True))
@@ -49,5 +49,5 @@ def open_videos(paths: Sequence[Path], rates: Sequence[float | None]) -> list[Fo
     ]
 
 
-def _scan(path: Path, key: str, cache: Path, workers: int) -> Video:
-    return Video.from_index(path, key, build_index(path, key, cache, workers))
+def _scan(path: Path, edition: str, cache: Path, workers: int) -> Video:
+    return Video.from_index(path, edition, build_index(path, edition, cache, workers))

@@ -8,32 +8,40 @@ from typing import NamedTuple
 import av
 from av.container import InputContainer
 
-from spotting.errors import SpottingError
-from spotting.video.container import open_stream
-from spotting.video.packets import is_idr
+from spotting.video.container import damage, demux, open_stream
+from spotting.video.transport import is_seam
+from spotting.video.units import Units
 from spotting.video.workers import worker_pool
 
 PART_BYTES = 1 << 24
 # These store every timestamp, so a packet is the same whether it is reached by seeking or not.
 SEEKABLE = ("mov", "matroska")
+SEAM = 2  # where two transport streams meet, FFmpeg marks one of the last packets of the first
+
+Place = tuple[int | None, int | None]  # a packet's byte and timestamp
+
+
+class Key(NamedTuple):
+    stamp: int
+    needs_recovery: bool = False
+    settings: bytes | None = None  # as `Units.settings` gives them
 
 
 class Scan(NamedTuple):
     stamps: list[int | None]  # in the order of decoding
-    keys: list[int]
+    keys: list[Key]
     hidden: list[int | None]
-    needs_recovery: bool
     reached_its_stop: bool = False
 
 
-def scan_packets(path: Path, workers: int) -> Scan:
+def scan_packets(path: Path, workers: int, *, parse: bool = True) -> Scan:
     if aims := _aims(path, min(workers, path.stat().st_size // PART_BYTES)):
         starts, stops = zip(*pairwise([None, *aims, None]), strict=True)
-        *parts, last = worker_pool().map(_part, repeat(path), starts, stops)
+        *parts, last = worker_pool().map(_part, repeat(path), starts, stops, repeat(parse))
         if all(part.reached_its_stop for part in parts):
-            stamps, keys, hidden, recoveries, _ = zip(*parts, last, strict=True)
-            return Scan([*chain(*stamps)], [*chain(*keys)], [*chain(*hidden)], any(recoveries))
-    return _part(path, None, None)
+            stamps, keys, hidden, _ = zip(*parts, last, strict=True)
+            return Scan([*chain(*stamps)], [*chain(*keys)], [*chain(*hidden)])
+    return _part(path, None, None, parse)
 
 
 def _aims(path: Path, parts: int) -> list[int]:
@@ -47,31 +55,56 @@ def _aims(path: Path, parts: int) -> list[int]:
         return [(stream.start_time or 0) + int(length * n / parts) for n in range(1, parts)]
 
 
-def _part(path: Path, start: int | None, stop: int | None) -> Scan:
+def _part(path: Path, start: int | None, stop: int | None, parse: bool = True) -> Scan:
     """From the packet on which a seek to `start` lands, until the one for `stop`."""
     end = None
     if stop is not None:
-        with open_stream(path) as (container, stream):
+        with open_stream(path, parse=parse) as (container, stream):
             landing = next(_packets(container, stream, stop), None)
-            end = landing and (landing.pos, landing.pts)
+            end = (landing.pos, landing.pts) if landing else None
+    with open_stream(path, parse=parse) as (container, stream):
+        return _read(path, stream, _packets(container, stream, start), end)
+
+
+def _read(
+    path: Path, stream: av.VideoStream, packets: Iterator[av.Packet], end: Place | None
+) -> Scan:
     stamps: list[int | None] = []
-    keys, hidden, needs_recovery = [], [], False
-    with open_stream(path) as (container, stream):
-        is_h264 = stream.codec_context.codec.canonical_name == "h264"
-        for packet in _packets(container, stream, start):
-            if end and end == (packet.pos, packet.pts):
-                return Scan(stamps, keys, hidden, needs_recovery, reached_its_stop=True)
-            if packet.is_corrupt:
-                seconds = (packet.pts or 0) * float(stream.time_base or 0)
-                raise SpottingError(f"{path} is damaged or cut off at {seconds:.1f} s")
-            if packet.size:
-                stamps.append(packet.pts)
-                if packet.is_keyframe and packet.pts is not None:
-                    keys.append(packet.pts)
-                    needs_recovery |= is_h264 and not is_idr(packet, stream)
-                if packet.is_discard:
-                    hidden.append(packet.pts)
-    return Scan(stamps, keys, hidden, needs_recovery)
+    keys: list[Key] = []
+    hidden: list[int | None] = []
+    units, last = Units.of(stream), None
+    broken = None  # the number of a packet that FFmpeg has marked
+    for packet in packets:
+        stamp = packet.pts
+        if end and stamp == end[1] and packet.pos == end[0] and broken is None:
+            return Scan(stamps, keys, hidden, reached_its_stop=True)
+        if packet.is_keyframe:
+            if stamp is not None:
+                keys.append(_key(packet, stamp, units))
+            if broken is not None and len(stamps) - broken <= SEAM and is_seam(path, packet.pos):
+                broken = None
+        if packet.is_corrupt and broken is None:
+            broken = len(stamps)
+        if packet.is_discard:
+            hidden.append(stamp)
+        stamps.append(stamp)
+        last = packet
+    if broken is not None:
+        raise damage(path, stream, stamps[broken])
+    if units and last and not units.has_picture(last):
+        if units.is_damaged(last):
+            raise damage(path, stream, last.pts)
+        hidden.append(last.pts)
+    return Scan(stamps, keys, hidden)
+
+
+def _key(packet: av.Packet, stamp: int, units: Units | None) -> Key:
+    if units is None:
+        return Key(stamp)
+    settings = units.settings(packet)
+    if packet.has_sidedata("new_extradata"):
+        settings = bytes(packet.get_sidedata("new_extradata"))
+    return Key(stamp, units.needs_recovery(packet), settings)
 
 
 def _packets(
@@ -79,4 +112,4 @@ def _packets(
 ) -> Iterator[av.Packet]:
     if aim is not None:
         container.seek(aim, stream=stream)
-    return container.demux(stream)
+    return demux(container, stream)

@@ -59,9 +59,10 @@ def kinds(tmp_path_factory):
 
 
 @pytest.mark.parametrize("kind", [*numbered.KINDS, "folder"])
-def test_frame_n_is_frame_n(read, kinds, kind):
-    lists = [[0], [69], [67, 68, 69], list(range(70)), list(range(1, 70, 12)), [21, 21, 22, 60]]
-    lists += [[20], [23, 24]]
+def test_frame_n_is_frame_n(request, read, kinds, kind):
+    lists = [[69], list(range(70)), [21, 21, 22, 60]]
+    if not request.node.get_closest_marker("gpu"):  # where each takes a tenth of a second to start
+        lists += [[0], [67, 68, 69], list(range(1, 70, 12)), [20], [23, 24]]
     assert list(map(numbered.numbers, read(numbered.track_of(kinds[kind]), *lists))) == lists
 
 

@@ -1,0 +1,92 @@
+"""What H.264 and HEVC packets show without being decoded: the units that they are made of."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+import av
+
+SLICE, IDR, NOTE, SPS, DELIMITER = 1, 5, 6, 7, 9  # kinds of unit in H.264
+SPARE = {SLICE, NOTE, DELIMITER}  # as whole headers, and so with a nal_ref_idc of 0
+SLICES = {"h264": range(1, 6), "hevc": range(32)}
+SETTINGS = {"h264": (7, 8), "hevc": (33, 34)}  # sequence and picture parameter sets
+START_CODE = b"\0\0\1"
+# Encoders escape every pair of zeros in a slice, and failed downloads and disks leave zeros.
+HOLE = bytes(32)
+
+
+class Units:
+    def __init__(self, codec: str, header: bytes) -> None:
+        self.is_h264, self._header = codec == "h264", header
+        self._slices, self._settings = SLICES[codec], SETTINGS[codec]
+        at = 4 if self.is_h264 else 21
+        has_lengths = len(header) > at and not header.startswith((START_CODE, b"\0" + START_CODE))
+        self._prefix = header[at] % 4 + 1 if has_lengths else 0  # bytes that give a unit's length
+
+    @classmethod
+    def of(cls, stream: av.VideoStream) -> "Units | None":
+        codec = stream.codec_context.codec.canonical_name
+        return cls(codec, stream.codec_context.extradata or b"") if codec in SLICES else None
+
+    def is_spare(self, packet: av.Packet) -> bool:
+        """Whether it holds only an H.264 picture that no other refers to, and notes about it."""
+        if not (self.is_h264 and self._prefix):
+            return False
+        data, at, prefix = memoryview(packet), 0, self._prefix
+        while at + prefix < len(data) and data[at + prefix] in SPARE:
+            at += prefix + int.from_bytes(data[at : at + prefix])
+        return at == len(data)
+
+    def is_damaged(self, packet: av.Packet) -> bool:
+        """Whether its units do not add up to it, or a slice has a hole."""
+        data, at, prefix = bytes(packet), 0, self._prefix
+        while prefix and at + prefix < len(data):
+            if not (length := int.from_bytes(data[at : at + prefix])):
+                return True
+            at += prefix + length
+        if at > len(data) and not data.startswith(b"\0" + START_CODE):
+            return True
+        return HOLE in data and any(
+            HOLE in bytes(unit).rstrip(b"\0")
+            for unit in self._split(packet)
+            if self._is_slice(unit)
+        )
+
+    def has_picture(self, packet: av.Packet) -> bool:
+        return any(map(self._is_slice, self._split(packet)))
+
+    def needs_recovery(self, keyframe: av.Packet) -> bool:
+        """Whether an H.264 keyframe is only a point from which to recover, and no fresh start."""
+        return self.is_h264 and IDR not in map(self._kind, self._split(keyframe))
+
+    def settings(self, keyframe: av.Packet) -> bytes | None:
+        """What it tells the decoder that the file's header does not. None if it tells nothing."""
+        front = takewhile(lambda unit: not self._is_slice(unit), self._split(keyframe))
+        own = [bytes(unit).rstrip(b"\0") for unit in front if self._kind(unit) in self._settings]
+        return b"".join(unit for unit in own if unit not in self._header) if own else None
+
+    def is_grey(self) -> bool:
+        """FFmpeg calls H.264 without chroma 4:2:0. Its header says what it is."""
+        units = [self._header[8:]] if self._prefix else self._header.split(START_CODE)
+        for unit in units if self.is_h264 else ():
+            if len(unit) > 5 and unit[0] & 31 == SPS and unit[1] >= 100:
+                # Two Exp-Golomb numbers follow the level: a name, and 0 for grey.
+                bits = f"{int.from_bytes(unit[4:6]):016b}"
+                return bits[2 * bits.find("1") + 1 :].startswith("1")
+        return False
+
+    def _kind(self, unit: memoryview) -> int:
+        return unit[0] & 31 if self.is_h264 else unit[0] >> 1
+
+    def _is_slice(self, unit: memoryview) -> bool:
+        return self._kind(unit) in self._slices
+
+    def _split(self, packet: av.Packet) -> Iterator[memoryview]:
+        data, at = memoryview(packet), 0
+        if not self._prefix or data[:4] == b"\0" + START_CODE:
+            yield from (memoryview(unit) for unit in bytes(data).split(START_CODE)[1:] if unit)
+            return
+        while (start := at + self._prefix) < len(data):
+            at = start + int.from_bytes(data[at:start])
+            if at == start:
+                return
+            yield data[start:at]
