@@ -49,6 +49,8 @@ def parse_rulstm(file: Path, folders: Sequence[Path]) -> SpanCatalog:
     classes = {**names.heads, "action": tuple(names.actions.values())}
     readers = {head: label_reader(head, listed) for head, listed in classes.items()}
     for row in table:
+        if not any(row.cells[table.width :]):  # whole numbers have no decimal comma to blame
+            del row.cells[table.width :]
         with skipping_faults():
             labels = {head: read(row) for head, read in readers.items() if row[head]}
             start, end = (Fraction(row.integer(edge), RULSTM_RATE) for edge in ("start", "end"))

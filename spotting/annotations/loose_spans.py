@@ -10,7 +10,7 @@ from spotting.annotations.lists import parse_list
 from spotting.annotations.loose import media_folders, parse_any
 from spotting.annotations.osl_clips import parse_osl_clips
 from spotting.annotations.segments import PARTS, parse_segments, segment_table
-from spotting.annotations.tables import read_table
+from spotting.annotations.tables import SPACES, read_table
 from spotting.errors import SpottingError
 from spotting.files import read_json
 
@@ -38,7 +38,7 @@ def read_listing(file: Path, videos: Path | None = None, head: str | None = None
         )
     with suppress(SpottingError):
         rulstm = read_table(file, RULSTM_COLUMNS, headless=[RULSTM_COLUMNS])
-    if rulstm and rulstm.delimiter.strip():
+    if rulstm and rulstm.delimiter != SPACES:
         return parse_rulstm(file, folders)
     return parse_list(file, folders)
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
 from spotting.annotations.catalog import Catalog
+from spotting.annotations.classes import spellings
 from spotting.annotations.spans import Span, SpanCatalog, heads_of
 from spotting.errors import SpottingError, some
 from spotting.settings import Settings
@@ -74,6 +75,9 @@ def _classes(head: str, catalogs: Sequence[Catalog], spans: Sequence[Span]) -> t
     if found and all(name.isdecimal() and name == str(int(name[:9])) for name in found):
         numbers = sorted(map(int, found))
         return tuple(map(str, range(numbers[-1] + 1) if numbers[-1] < MOST_NUMBERED else numbers))
+    for alike in spellings(sorted(found)).values():
+        if len(alike) > 1:
+            raise SpottingError(f"{head!r} has one class in several spellings: {some(alike)}")
     return tuple(sorted(found))
 
 

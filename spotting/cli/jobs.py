@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
 from msgspec.structs import replace
 
 from spotting.annotations import Catalog
@@ -14,8 +15,9 @@ from spotting.cli.main import CONF
 from spotting.cli.options import ORIGIN, plain
 from spotting.errors import SpottingError
 from spotting.sampling.framing import Framing
-from spotting.sampling.selection import Opener
-from spotting.settings import Positive, convert
+from spotting.sampling.selection import OnError, Opener
+from spotting.sampling.timeline import Sampling
+from spotting.settings import Positive, Rate, convert
 from spotting.training.clip_splits import NAMES, ClipSplits
 from spotting.training.label import LabelCourse
 from spotting.training.recipe import ClipRecipe, SpotRecipe
@@ -40,6 +42,7 @@ class SpotJob(SpotRecipe, frozen=True, kw_only=True):
 class ClipDataset(Dataset, frozen=True, kw_only=True):
     side: Positive | None
     features: str | None
+    feature_rate: Rate | None
     grid: Positive | None = None  # a data set of events has one
 
     @property
@@ -48,6 +51,12 @@ class ClipDataset(Dataset, frozen=True, kw_only=True):
             raise SpottingError("Set dataset.side, or else its height and width, to null")
         return replace(super().framing, side=self.side)
 
+    def opener(self, on_error: OnError) -> Opener:
+        if not self.features:
+            return Opener(self.sampling, self.framing, None, on_error)
+        rows = Sampling(1, (self.feature_rate,) if self.feature_rate else ())
+        return Opener(rows, self.framing, self.folder / Path(self.features).expanduser(), on_error)
+
 
 class ClipJob(ClipRecipe, frozen=True, kw_only=True):
     dataset: ClipDataset
@@ -55,13 +64,9 @@ class ClipJob(ClipRecipe, frozen=True, kw_only=True):
     resume: str | None
 
     def course(self) -> LabelCourse:
-        dataset = self.dataset
-        features = (
-            dataset.folder / Path(dataset.features).expanduser() if dataset.features else None
-        )
-        opener = Opener(dataset.sampling, dataset.framing, features, self.samples.on_error)
-        classes = [tidy(name) for name in dataset.classes or ()]
-        return LabelCourse(self, ClipSplits.open(dataset.parts(NAMES), self, opener, classes))
+        catalogs, opener = self.dataset.parts(NAMES), self.dataset.opener(self.samples.on_error)
+        classes = [tidy(name) for name in self.dataset.classes or ()]
+        return LabelCourse(self, ClipSplits.open(catalogs, self, opener, classes))
 
 
 Job = SpotJob | ClipJob
@@ -80,5 +85,10 @@ def job_of(options: dict[str, Any]) -> Job:
 
 def compose_job(*overrides: str) -> Any:
     """The settings that a command line would give, without running it."""
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        return job_of(plain(compose("train", prepare(overrides, CONF))))
+    shared = GlobalHydra.instance()
+    callers, shared.hydra = shared.hydra, None  # a script of one's own may use Hydra too
+    try:
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            return job_of(plain(compose("train", prepare(overrides, CONF))))
+    finally:
+        GlobalHydra.instance().hydra = callers

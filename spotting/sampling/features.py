@@ -44,7 +44,7 @@ def feature_file(folder: Path, video: str) -> Path:
 
 
 def open_features(entry: Entry, folder: Path, rate: float | None) -> Track:
-    """An array without our card has a row for every frame of a video of `rate`."""
+    """An array without our card has `rate` rows in a second."""
     path = feature_file(folder, entry.name)
     try:
         array = np.load(path, mmap_mode="r")
@@ -55,10 +55,10 @@ def open_features(entry: Entry, folder: Path, rate: float | None) -> Track:
         raise SpottingError(f"{path} must hold floats as [steps, features]")
     if card := read_card(path):
         timeline = card.timeline.timeline()
-    elif rate := rate or entry.rate:
+    elif rate:
         timeline = Timeline(Clock.steady(len(array), rate), 0, len(array))
     else:
-        raise SpottingError(f"Set dataset.rate to the rows in a second of {path}")
+        raise SpottingError(f"Set dataset.feature_rate to the rows in a second of {path}")
     if len(timeline.picks) != len(array):
         raise SpottingError(f"{path} has {len(array)} rows, but its card counts others")
     size, nothing = Size(1, array.shape[1]), np.zeros(0, np.int64)

@@ -79,21 +79,23 @@ def evaluate(labels: Labels) -> Evaluation:
         scores, truths = labels.scores[head][truths != IGNORE], truths[truths != IGNORE]
         if not len(truths):
             continue
-        hits = best(scores, TOP) == truths[:, None]
+        true = scores[np.arange(len(truths)), truths][:, None]
+        earlier = np.arange(len(classes)) < truths[:, None]
+        ranks = (~(scores <= true) | ((scores == true) & earlier)).sum(1)  # as `best` has them
         counts = np.bincount(truths, minlength=len(classes))
         present = np.flatnonzero(counts)
         first, any_of = (
             np.bincount(truths, hit, len(classes))[present] / counts[present]
-            for hit in (hits[:, 0], hits.any(1))
+            for hit in (ranks == 0, ranks < TOP)
         )
         own = {
-            "top1": hits[:, 0].mean(),
-            "top5": hits.any(1).mean(),
+            "top1": (ranks == 0).mean(),
+            "top5": (ranks < TOP).mean(),
             "mean_top1": first.mean(),
             "mean_top1_all": first.sum() / len(classes),
             "recall5": any_of.mean(),
             "majority_top1": counts.max() / len(truths),
-            "loss": -np.log(scores[np.arange(len(truths)), truths].clip(1e-30)).mean(),
+            "loss": -np.log(true.clip(1e-30)).mean(),
         }
         for name, subset in vocabulary.subsets.items():
             if (within := np.isin(present, subset.get(head, ()))).any():

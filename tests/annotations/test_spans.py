@@ -136,12 +136,16 @@ def test_segments_find_their_videos_in_the_first_folder_that_has_them(tmp_path):
 
 @pytest.mark.parametrize(
     ("table", "cause"),
-    [("a,2,1,x,", "ends before it starts"), ("a,1,2,x,7\nb,1,2,x,7", "have the id '7'")],
+    [
+        ("a,2,1,x,", "ends before it starts"),
+        ("a,1,2,x,7\nb,1,2,x,7", "have the id '7'"),
+        ("a,1,2,Cut egg,\nb,1,2,cut_egg,", "several spellings"),
+    ],
 )
 def test_faulty_segments(tmp_path, table, cause):
     write(tmp_path, {"a.csv": f"video,start,end,label,id\n{table}"})
     with pytest.raises(SpottingError, match=cause):
-        spans_of([read_segments(tmp_path, "a.csv")])
+        vocabulary(read_segments(tmp_path, "a.csv"))
 
 
 EPIC_55 = {
@@ -170,8 +174,10 @@ def test_epic_55(tmp_path):
     assert rows(read_listing(tmp_path / "test.csv")) == [("9", 6, 7, -1, -1, -1)]
 
 
-def test_rulstm_and_egtea(tmp_path):
+@pytest.mark.parametrize(("comma", "end"), [(", ", "\n"), ("\t", "\n"), (",", ",\r\n")])
+def test_rulstm_and_egtea(tmp_path, comma, end):
     table = "00012, OP09-R01-Soup, 45, 90, 3, 11, 1\n00013, OP09-R01-Soup, 90, 120, 0, 2, 0\n"
+    table = table.replace(", ", comma).replace("\n", end)
     write(
         tmp_path, {"a.csv": table, "actions.csv": "0, 0_2, Open/Close_fridge\n1, 3_11, Cut_leek\n"}
     )

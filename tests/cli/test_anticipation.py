@@ -116,10 +116,10 @@ def test_extraction_is_shared_goes_on_and_can_be_trained_on(
 def test_arrays_from_elsewhere_need_a_rate_and_are_never_overwritten(job, model, data, tmp_path):
     for split in ("train", "val", "test"):
         np.save(tmp_path / f"{split}.npy", np.arange(40.0)[:, None].repeat(7, 1))
-    options = [*job, f"dataset.features={tmp_path}"]
-    with pytest.raises(SpottingError, match=r"dataset\.rate"):
+    options = [*job, f"dataset.features={tmp_path}", "dataset.rate=5"]
+    with pytest.raises(SpottingError, match=r"dataset\.feature_rate"):
         spotting.loader(*options)
-    with spotting.loader(*options, "dataset.rate=10", split="val") as batches:
+    with spotting.loader(*options, "dataset.feature_rate=10", split="val") as batches:
         assert next(iter(batches)).frames[3, :, 0].tolist() == [11, 13, 15, 17]
     given = [f"checkpoint={model}", f"input={data}/videos", "extract=head", f"output={tmp_path}"]
     assert "would be overwritten" in failure("infer", *given)

@@ -202,7 +202,7 @@ def test_each_kind_trains_and_predicts_with_a_regnet(jobs, tmp_path, device):
             "dataset.height=64",
             "dataset.width=96",
         ]
-        run("train", [*jobs[name], *options, f"hydra.run.dir={tmp_path / name}"])
+        run("train", [*jobs[name], *options, "optim.lr=1e-4", f"hydra.run.dir={tmp_path / name}"])
         lines = (tmp_path / name / "metrics.jsonl").read_text().splitlines()
         assert all(0 < json.loads(line)["train_loss"] < 100 for line in lines)
         listing = next(data_of(jobs[name]).glob("test.*"))

@@ -2,6 +2,7 @@ import gc
 import re
 from pathlib import Path
 
+import hydra
 import numpy as np
 import pytest
 import torch
@@ -116,6 +117,14 @@ def test_evaluation_is_in_order_and_loses_nothing(clips):
     with spotting.loader(*FEWSHOT, *clips, *WHOLE, "windows.batch_size=4", split="val") as batches:
         first, second = ([(c.region.id, c.steps) for b in batches for c in b.clips] for _ in "12")
     assert first == second and [name for name, _ in first] == [f"val {n}" for n in range(6)]
+
+
+def test_a_loader_leaves_the_callers_hydra_as_it_was(clips, tmp_path):
+    (tmp_path / "own.yaml").write_text("size: 3")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+        with spotting.loader(*FRAMES, *clips, "device=cpu") as batches:
+            assert len(batches) == 1
+        assert hydra.compose("own").size == 3
 
 
 def test_colours_are_rgb_unless_asked_and_portraits_fit_by_their_width(tmp_path):

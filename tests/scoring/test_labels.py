@@ -27,5 +27,10 @@ def test_a_verb_without_a_classifier_sums_its_actions():
     assert [guess.label for guess in labels([0]).top(2)[0]] == ["a", "b"]
 
 
+def test_equal_scores_are_not_all_hits():
+    even = Labels(KNOWN, labels(range(7)).regions, np.ones((7, 7), np.float32))
+    assert [evaluate(even).metrics[key] for key in ("top1", "top5")] == [1 / 7, 5 / 7]
+
+
 def test_nothing_is_scored_without_labels():
     assert evaluate(labels([-1])).metrics == evaluate(labels([])).metrics == {}
