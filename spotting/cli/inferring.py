@@ -38,12 +38,9 @@ class Job(Settings, frozen=True):
 
     def refuse_others(self, *, spots: bool) -> None:
         """Options that are set, but would do nothing for this kind of model."""
-        others: dict[str, Any] = {"every": self.every, "features": self.features}
-        others["extract"] = self.extract
+        names = ("every", "features", "extract") if spots else ("subtitles", "clips", "follow")
+        others = {name: getattr(self, name) or None for name in names}
         if not spots:
-            others = {
-                name: getattr(self, name) or None for name in ("subtitles", "clips", "follow")
-            }
             others |= {f"windows.{name}": self.windows[name] for name in ("overlap", "pad_tail")}
             others |= {f"events.{name}": value for name, value in self.events.items()}
         if given := [name for name, value in others.items() if value is not None]:

@@ -61,7 +61,7 @@ def clips(folder, *names, length=10):
     return [numbered.video(folder / n, length + k, SMALL) for k, n in enumerate(names)]
 
 
-def test_globs_and_lists_take_names_as_they_are(infer, tmp_path, monkeypatch):
+def test_globs_and_lists_take_names_as_they_are(infer, options, tmp_path, monkeypatch):
     odd = 'Zoë\'s "best" [v=2], 100% ${x}'
     clips(tmp_path / odd, "a [1].mp4", "a 1.MKV", "deep/a [1].mp4", "b,c.mp4")
     (tmp_path / odd / "a notes.txt").touch()
@@ -77,7 +77,7 @@ def test_globs_and_lists_take_names_as_they_are(infer, tmp_path, monkeypatch):
     ]:
         assert list(infer(pattern)) == names
         shutil.rmtree(tmp_path / "out")
-    assert "matches the pattern *.avi" in failure("infer", "checkpoint=a", "input=*.avi")
+    assert "matches the pattern *.avi" in failure("infer", *options, "input=*.avi")
 
 
 def test_namesakes_do_not_collide_in_one_run_or_over_several(infer, tmp_path):
