@@ -4,6 +4,9 @@ defaults: [/shared/task, /shared/scoring, _self_]
 kind: spot
 joint: null # a second data set to train on, chosen by dataset@joint=NAME
 
+model:
+  displacement: ${task.displacement}
+
 train:
   epoch_frames: 500000
   val_share: 0.25 # clips for the validation loss, as a share of an epoch's

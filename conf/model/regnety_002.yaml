@@ -4,4 +4,3 @@ options: {} # for timm.create_model
 shift: gsm # gsf, tsm, tsm_skip or none
 shift_stages: null # such as [3, 4]; by default, all
 dropout: 0.5 # before the classifier
-displacement: ${task.displacement}

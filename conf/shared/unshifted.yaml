@@ -2,4 +2,3 @@
 # An experiment's, so that it holds whichever model is chosen.
 model:
   shift: none
-  displacement: 0

@@ -12,6 +12,7 @@ from spotting.errors import SpottingError, some
 
 PATH_KEY = re.compile(
     r"\+*(checkpoint|input|output|videos|truth|predictions|baseline|resume|start_from"
+    r"|(dataset\.)?features|task\.teacher\.file"
     r"|head|run|root|classes|(dataset|joint)\.(root|splits\.\w+|reader\.head)|model\.pretrained|hydra\.(run|sweep)\.dir)"
 )
 LIST_KEYS = ("checkpoint", "input")

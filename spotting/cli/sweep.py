@@ -44,7 +44,8 @@ def _table(jobs: dict[Path, dict[str, Any]]) -> tuple[list[str], list[list[str]]
     names = dict.fromkeys(name for group in groups.values() for s in group for name in s or ())
 
     def rank(setting: tuple[str, ...]) -> float:
-        return -statistics.mean([s.get("val mAP", 0) for s in groups[setting] if s] or [-1])
+        own = [next((s[n] for n in s if n.startswith("val ")), 0) for s in groups[setting] if s]
+        return -statistics.mean(own or [-1])
 
     rows = []
     for setting in sorted(groups, key=rank):
@@ -56,7 +57,8 @@ def _table(jobs: dict[Path, dict[str, Any]]) -> tuple[list[str], list[list[str]]
 
 def _scores(job: Path) -> dict[str, float]:
     metrics = read_json(job / "metrics.json")
-    scores = {"val mAP": metrics["val"]["mAP"]} if "mAP" in metrics["val"] else {}
+    monitor = metrics.get("monitor", "mAP")
+    scores = {f"val {monitor}": metrics["val"][monitor]} if monitor in metrics["val"] else {}
     return scores | {f"test {name}": value for name, value in metrics.get("test", {}).items()}
 
 

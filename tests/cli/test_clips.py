@@ -178,7 +178,7 @@ def test_a_search_is_told_the_monitored_score_and_wandb_gets_it(jobs, tmp_path, 
     wandb.teardown()
     best = max(load(file)["val"]["top1"] for file in tmp_path.glob("s/*/metrics.json"))
     assert f"best_value: {best}" in (tmp_path / "s/optimization_results.yaml").read_text()
-    assert all(row["test top1"] for row in table(tmp_path / "s/sweep.csv"))
+    assert all(row["val top1"] and row["test top1"] for row in table(tmp_path / "s/sweep.csv"))
     sent = next(tmp_path.glob("s/0/wandb/offline-*/*.wandb")).read_bytes()
     assert b"val_top1" in sent and b"test_majority_top1" in sent and b"examples" in sent
 
