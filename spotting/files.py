@@ -49,7 +49,7 @@ def fingerprint(path: Path) -> str:
 
     digest = hashlib.blake2b(str(size).encode(), digest_size=12)
     with ThreadPoolExecutor(4) as threads:
-        for each in threads.map(summary, range(0, size, part)):
+        for each in (threads.map if size > part else map)(summary, range(0, size, part)):
             digest.update(each)
     return digest.hexdigest()
 

@@ -125,6 +125,14 @@ def rejoined(path, *, once=False, **how):
     return path
 
 
+def continued(path, then, **how):
+    """Two recordings of 30 frames as one stream."""
+    second = plain(path.with_name(f"2 {path.name}.mp4"), first=30, length=30, **how, **then)
+    with av.open(str(second)) as source:
+        later = shifted(1200)(_packets(source))
+        return copied(path, lambda packets: packets + later, length=30, **how)
+
+
 def patched(path, *edits, **how):
     """Each edit is a marker in the file, a distance from it, and the bytes to put there."""
     data = bytearray(plain(path, **how).read_bytes())
@@ -197,6 +205,7 @@ TIMING = {
     "sound a second early.mkv": case(
         copied, shifted(1000), sound=0, milliseconds=AFTER_SOUND, slack=22
     ),
+    "sound on another clock.ts": case(copied, shifted(20_000), sound=0),
     "sound a second late.mkv": case(copied, sound=1000),
     "wrong count.avi": case(patched, (b"avih", 24, b"\7"), (b"strh", 40, b"\7"), **CODECS["mpeg4"]),
     "wrong rate.mkv": case(patched, (b"\x23\xe3\x83\x84", 4, (10**7).to_bytes(4))),
@@ -248,6 +257,7 @@ PICTURES = {
     ),
     "shrinking.ts": case(joined, then=SMALLER),
     "shrinking hevc.ts": case(joined, then=SMALLER, **CODECS["hevc"]),
+    "shrinking.webm": case(continued, SMALLER, **CODECS["vp9"]),
     "shrinking.mp4": case(rejoined, then=SMALLER),
     "shrinking unannounced.mkv": case(rejoined, once=True, then=SMALLER),
 }

@@ -12,7 +12,8 @@ from spotting.files import cache_folder, edition_of
 from spotting.video.file import Video
 from spotting.video.folder import FrameFolder
 from spotting.video.footage import Footage
-from spotting.video.index import build_index, cached_index
+from spotting.video.index import cache_index, cached_index
+from spotting.video.survey import survey
 from spotting.video.workers import cores, worker_pool
 
 VIDEO_SUFFIXES = (
@@ -50,4 +51,8 @@ def open_videos(paths: Sequence[Path], rates: Sequence[float | None]) -> list[Fo
 
 
 def _scan(path: Path, edition: str, cache: Path, workers: int) -> Video:
-    return Video.from_index(path, edition, build_index(path, edition, cache, workers))
+    index = survey(path, workers)
+    if edition_of(path) != edition:
+        raise SpottingError(f"{path} changed while it was read. Is it still being written?")
+    cache_index(index, edition, cache)
+    return Video.from_index(path, edition, index)

@@ -24,7 +24,7 @@ Place = tuple[int | None, int | None]  # a packet's byte and timestamp
 class Key(NamedTuple):
     stamp: int
     needs_recovery: bool = False
-    settings: bytes | None = None  # as `Units.settings` gives them
+    settings: bytes | None = None  # for the decoder, beyond the file's header; None if it has none
 
 
 class Scan(NamedTuple):
@@ -100,11 +100,17 @@ def _read(
 
 def _key(packet: av.Packet, stamp: int, units: Units | None) -> Key:
     if units is None:
-        return Key(stamp)
+        is_vp9 = packet.stream.codec_context.codec.canonical_name == "vp9"
+        return Key(stamp, settings=_vp9_settings(packet) if is_vp9 else None)
     settings = units.settings(packet)
     if packet.has_sidedata("new_extradata"):
         settings = bytes(packet.get_sidedata("new_extradata"))
     return Key(stamp, units.needs_recovery(packet), settings)
+
+
+def _vp9_settings(keyframe: av.Packet) -> bytes:
+    """The 36 bits after its first four bytes give its colours and its size."""
+    return (int.from_bytes(memoryview(keyframe)[4:9]) >> 4).to_bytes(5)
 
 
 def _packets(

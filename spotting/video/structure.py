@@ -4,6 +4,7 @@ such a file would only look shorter, with its later frames under wrong numbers.
 
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -35,24 +36,36 @@ class _BrokenError(Exception):
     """With the byte at which the file stops making sense."""
 
 
-def check_structure(path: Path, form: str, *, has_gaps: bool) -> None:
-    """`form` is FFmpeg's name for the container. A lost picture leaves a gap in time, and without
-    one the middle of a Matroska file needs no close look.
-    """
+def check_structure(path: Path, form: str) -> None:
+    """`form` is FFmpeg's name for the container."""
+    with _inspected(path) as (file, size):
+        match form.partition(",")[0]:
+            case "mov":
+                _check_mp4(file, size)
+            case "matroska":
+                _segment(file, size)
+            case "avi":
+                _check_avi(file, size)
+            case "flv":
+                _checked(_parts(file, 13, size, _tag), size + 4, TAGS.__contains__)
+            case "asf":
+                _checked(islice(_parts(file, 0, size, _object), 2), size, bool)
+
+
+def check_clusters(path: Path, *, has_gaps: bool) -> None:
+    """Of a Matroska file. A picture that is lost from its middle leaves a gap in time."""
+    with _inspected(path) as (file, size):
+        clusters = [part for part in _children(file, _segment(file, size)) if part.name == CLUSTER]
+        for cluster in clusters if has_gaps else clusters[:1] + clusters[-1:]:
+            _children(file, cluster)
+
+
+@contextmanager
+def _inspected(path: Path) -> Iterator[tuple[BinaryIO, int]]:
     size = path.stat().st_size
     try:
         with path.open("rb") as file:
-            match form.partition(",")[0]:
-                case "mov":
-                    _check_mp4(file, size)
-                case "matroska":
-                    _check_matroska(file, size, has_gaps)
-                case "avi":
-                    _check_avi(file, size)
-                case "flv":
-                    _checked(_parts(file, 13, size, _tag), size + 4, TAGS.__contains__)
-                case "asf":
-                    _checked(islice(_parts(file, 0, size, _object), 2), size, bool)
+            yield file, size
     except _BrokenError as error:
         raise SpottingError(
             f"{path} is damaged or cut off at byte {error.args[0]:,} of {size:,}"
@@ -73,17 +86,16 @@ def _check_mp4(file: BinaryIO, size: int) -> None:
         raise _BrokenError(size)
 
 
-def _check_matroska(file: BinaryIO, size: int, has_gaps: bool) -> None:
+def _segment(file: BinaryIO, size: int) -> _Part:
     segment = next((part for part in _parts(file, 0, size, _element) if part.name == SEGMENT), None)
     if segment is None or segment.stop > size:
         raise _BrokenError(size)
-    stop = segment.stop if segment.stop > segment.start else size
-    parts = _parts(file, segment.start, stop, _element)
-    clusters = [
-        part for part in _checked(parts, stop, ELEMENTS.__contains__) if part.name == CLUSTER
-    ]
-    for _, start, stop in clusters if has_gaps else clusters[:1] + clusters[-1:]:
-        _checked(_parts(file, start, stop, _element), stop, ELEMENTS.__contains__)
+    return segment if segment.stop > segment.start else segment._replace(stop=size)
+
+
+def _children(file: BinaryIO, parent: _Part) -> list[_Part]:
+    parts = _parts(file, parent.start, parent.stop, _element)
+    return _checked(parts, parent.stop, ELEMENTS.__contains__)
 
 
 def _check_avi(file: BinaryIO, size: int) -> None:

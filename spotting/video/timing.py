@@ -50,6 +50,10 @@ def mended(
     return filled.round().astype(np.int64).tolist(), tick
 
 
-def lead_of(sound: Fraction, first_picture: Fraction) -> Fraction:
-    """The seconds for which sound plays before the first picture, which a player's clock counts."""
-    return first_picture - sound if first_picture - sound > SHORTEST_LEAD else Fraction(0)
+def lead_of(sounds: Sequence[Fraction], first_picture: Fraction, *, is_broadcast: bool) -> Fraction:
+    """The seconds for which sound plays before the first picture, which a player's clock counts.
+    A broadcast may also carry other programmes, whose clocks are their own.
+    """
+    longest = LONGEST_PAUSE if is_broadcast else math.inf
+    leads = (first_picture - start for start in sounds)
+    return max((lead for lead in leads if SHORTEST_LEAD < lead < longest), default=Fraction(0))

@@ -10,6 +10,7 @@ import torch
 from spotting import SpottingError, open_video
 from spotting.sources import dali
 from spotting.sources.base import Request
+from spotting.sources.colour import upright
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.store import Store
 from spotting.sources.videos import Videos
@@ -22,7 +23,7 @@ ON_NVDEC = [
     *("trimmed.mp4", "trimmed hevc.mov", "trimmed with sound.mp4", "trimmed at its end.mp4"),
     *("joined.ts", "sound first.mp4", "sound first.mkv", "sound first.ts"),
     *("sound a second early.mp4", "sound a second early.mkv", "sound a second late.mkv"),
-    *("wrong rate.mkv", "wrong length.mkv", "wrong length.mp4"),
+    *("wrong rate.mkv", "wrong length.mkv", "wrong length.mp4", "sound on another clock.ts"),
     *("h264.MP4", "h264.mkv", "h264.mov", "h264.ts", "h264.m2ts", "h264.flv"),
     *("hevc.mp4", "hevc.mkv", "hevc.ts", "fragments.mp4", "all marked as keyframes.mp4"),
     *("cover art.mp4", "cover art.mkv", awkward.ODD_NAME, "upside down.mp4", "mirrored.mp4"),
@@ -35,12 +36,13 @@ WEIGHTS = {2: (0.299, 0.114), 6: (0.299, 0.114), 1: (0.2126, 0.0722), 9: (0.2627
 
 @pytest.fixture(scope="module", params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
 def sources(request, tmp_path_factory):
-    """Straight from video, and the store."""
+    """DALI wherever it is exact, and the store as it is filled by default."""
     device = CARD if request.param == "gpu" else torch.device("cpu")
     settings = DecodeSettings("dali" if dali.is_installed() else "pyav")
     with ExitStack() as stack:
         videos = stack.enter_context(Videos(device, settings))
-        yield videos, stack.enter_context(Store(videos, tmp_path_factory.mktemp("store"), 90))
+        usual = stack.enter_context(Videos(device, DecodeSettings("auto")))
+        yield videos, stack.enter_context(Store(usual, tmp_path_factory.mktemp("store"), 90))
 
 
 def from_each(sources, track, frames):
@@ -81,7 +83,8 @@ def test_nvdec_gets_the_ordinary_files_as_plain_excerpts(tmp_path, tmp_path_fact
         excerpt = cut_excerpt(video, frames, tmp_path)
         with av.open(str(excerpt.path)) as container:
             stored = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
-        found = [video.picture.upright(stored[place]) for place in excerpt.wanted]
+        wanted = torch.from_numpy(np.stack(stored)[excerpt.wanted])
+        found = upright(wanted, video.picture, video.size, ycbcr=False)
         assert len(stored) == excerpt.length
         assert numbered.numbers(found) == [awkward.CASES[name].numbers[n] for n in frames]
 
@@ -135,6 +138,16 @@ def test_colours_are_the_standards(sources, tmp_path, codec, matrix, full_range,
     assert_colours(sources, path, COLOURS)
 
 
+@pytest.mark.parametrize("matrix", WEIGHTS)
+@pytest.mark.parametrize("full_range", [False, True])
+def test_so_are_those_made_from_nvdecs_planes(tmp_path, matrix, full_range):
+    video = open_video(flat(tmp_path / "a.mkv", matrix, full_range, "yuv444p"))
+    with av.open(str(video.path)) as container:
+        planes = np.stack([frame.to_ndarray(channel_last=True) for frame in container.decode()])
+    found = upright(torch.from_numpy(planes), video.picture, video.size, ycbcr=True)
+    assert np.abs(found[:, 72, 96].numpy() - COLOURS).max() <= 2
+
+
 @pytest.mark.parametrize(("codec", "full_range"), [("h264", False), ("h264", True), ("hevc", True)])
 def test_so_is_grey(sources, tmp_path, codec, full_range):
     path = flat(tmp_path / "a.mp4", 2, full_range, "gray", **awkward.CODECS[codec])
@@ -154,6 +167,8 @@ def test_a_damaged_file_is_named_by_every_source(sources, tmp_path):
     track = numbered.track_of(path)
     with pytest.raises(SpottingError, match=r"a\.mp4 is damaged"):
         sources[0].submit(Request(track, track.timeline.frames)).result()
+    with pytest.raises(SpottingError, match=r"a\.mp4 is damaged"):
+        cut_excerpt(track.footage, track.timeline.frames, tmp_path)
     with Store(sources[0], tmp_path, 90) as store, pytest.raises(SpottingError, match=r"a\.mp4"):
         store.keep([track])
 

@@ -12,7 +12,7 @@ import simplejpeg
 
 from spotting import SpottingError, open_video
 from spotting.files import fingerprint
-from spotting.video import index, picture
+from spotting.video import opening, picture, survey
 from spotting.video.excerpt import cut_excerpt
 from tests import awkward, numbered
 
@@ -131,7 +131,7 @@ def test_nor_is_a_second_recording_under_another_number(tmp_path):
 
 
 def test_timestamps_that_prove_out_of_order_are_refused(copy, monkeypatch):
-    monkeypatch.setattr(index, "TRIAL", 1)
+    monkeypatch.setattr(survey, "TRIAL", 1)
     with pytest.raises(SpottingError, match="not in the order shown"):
         open_video(copy("stamped in decoding order.mp4")).read([7])
 
@@ -220,8 +220,8 @@ def test_an_open_video_is_never_read_from_another_file(copy, tmp_path, name):
 
 
 def test_a_file_that_is_still_being_written_is_not_indexed(copy, monkeypatch):
-    path, scan = copy("h264.ts"), index._scan
-    monkeypatch.setattr(index, "_scan", lambda *given: (scan(*given), os.truncate(path, 188))[0])
+    path, scan = copy("h264.ts"), survey.survey
+    monkeypatch.setattr(opening, "survey", lambda *given: (scan(*given), os.truncate(path, 188))[0])
     with pytest.raises(SpottingError, match="still being written"):
         open_video(path)
 
