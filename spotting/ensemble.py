@@ -61,12 +61,12 @@ class Ensemble:
         found: dict[str, dict[int, Prediction]] = defaultdict(dict)
         with ExitStack() as stack:
             bar = stack.enter_context(progress(sum(len(t) for views in videos for t in views)))
-            for spotter in spotters:
-                stack.enter_context(spotter.scoring())
-            streams = [
-                spotter.predictions([views[n] for views in videos], source, bar.update, failed)
-                for n, spotter in enumerate(spotters)
-            ]
+            streams = []
+            for number, spotter in enumerate(spotters):
+                tracks = [views[number] for views in videos]
+                # A graph holds its memory throughout, so only the first member gets one.
+                score = stack.enter_context(spotter.scoring(() if number else tracks))
+                streams.append(spotter.predictions(score, tracks, source, bar.update, failed))
             for row in zip_longest(*streams):
                 for number, prediction in enumerate(row):
                     if prediction:

@@ -1,5 +1,6 @@
 """A model with its card: everything that it takes to spot events in new video."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,10 +18,11 @@ from tqdm import tqdm
 from spotting import models
 from spotting.annotations import Catalog, read_files
 from spotting.augment.layers import InputFormat
-from spotting.checkpoint import Card, Checkpoint, read_checkpoint, require_trust, take_weights
+from spotting.checkpoint import Card, Checkpoint, read_checkpoint, take_weights
 from spotting.devices import choose_device, choose_dtype
 from spotting.engine.predict import later, predict
 from spotting.errors import SpottingError
+from spotting.graphs import replaying
 from spotting.inference.inputs import Time, within
 from spotting.inference.live import Live
 from spotting.kernels.memo import fixed_weights
@@ -31,7 +33,12 @@ from spotting.sources.base import Source
 from spotting.sources.settings import Decoder, DecodeSettings
 from spotting.sources.videos import Videos
 from spotting.tasks.spot import displaced_scores, frame_scores
-from spotting.video import Clock
+from spotting.trust import require_trust
+from spotting.video import Clock, Size
+
+BATCHES_WORTH_A_GRAPH = 24  # recording one takes as long as three of them
+
+Score = Callable[[Tensor], Tensor]
 
 
 @dataclass
@@ -89,28 +96,36 @@ class Spotter:
         return tracks
 
     def predict_tracks(self, tracks: Sequence[Track], source: Source) -> list[Prediction]:
-        with progress(sum(map(len, tracks))) as bar, self.scoring():
-            return list(self.predictions(tracks, source, bar.update))
+        with progress(sum(map(len, tracks))) as bar, self.scoring(tracks) as score:
+            return list(self.predictions(score, tracks, source, bar.update))
 
     def predictions(
         self,
+        score: Score,
         tracks: Sequence[Track],
         source: Source,
         advance: Callable[[int], object],
         failed: Failed | None = None,
     ) -> Iterator[Prediction]:
-        """Each as soon as it is done. Draw on them within `scoring`."""
+        """Each as soon as it is done. Draw on them within the `scoring` that gave `score`."""
         card, columns = self.card, self.card.columns
         batches = window_batches(tracks, source, card.windows, card.framing, self.form, failed)
-        for track, scores in predict(self.scores, batches, advance, columns.mirrored()):
+        for track, scores in predict(score, batches, advance, columns.mirrored()):
             yield Prediction.from_steps(track, columns, card.decision, later(scores, card.offset))
 
     @contextmanager
-    def scoring(self) -> Iterator[Callable[[Tensor], Tensor]]:
-        """A function from normalised clips to scores, while the weights stay as they are."""
+    def scoring(self, tracks: Sequence[Track] = ()) -> Iterator[Score]:
+        """A function from normalised clips to scores, while the weights stay as they are.
+
+        For `tracks` that are long enough to repay it, and not being read yet, it is a CUDA graph.
+        """
         self.network.eval()
         with torch.no_grad(), fixed_weights():
-            yield self.scores
+            if (shape := self._commonest_batch(tracks)) and self.network.can_be_recorded:
+                example = torch.zeros(shape, dtype=self.dtype, device=self.device)
+                yield replaying(self.scores, example)
+            else:
+                yield self.scores
 
     @property
     def form(self) -> InputFormat:
@@ -123,6 +138,16 @@ class Spotter:
             return frame_scores(outputs, columns)
         shown = clips.flatten(2).any(-1)  # padding is all zero
         return displaced_scores(outputs, columns, shown)
+
+    def _commonest_batch(self, tracks: Sequence[Track]) -> tuple[int, ...] | None:
+        length, windows, counts = self.card.clip_length, self.card.windows, Counter[Size]()
+        for track in tracks:
+            overlapping = max(0, len(track) / length - 1) / (1 - windows.overlap)
+            counts[self.card.framing.canvas(track.size)] += round(1 + overlapping) << windows.flip
+        for canvas, count in counts.most_common(1):
+            if count >= BATCHES_WORTH_A_GRAPH * windows.batch_size:
+                return windows.batch_size, length, *canvas, 3
+        return None
 
 
 def progress(steps: int) -> tqdm:

@@ -181,8 +181,7 @@ class Trainer:
         step = Step(
             compiled(network) if self._should_compile() else network, self.loss, self.scaler
         )
-        # A head from elsewhere may do what a graph cannot record.
-        if not (network.is_fused and network.has_own_head and self.settings.accumulate == 1):
+        if not (network.can_be_recorded and self.settings.accumulate == 1):
             return step
         count = len(self._parts(0)[0])
         shape = count, form.length, *self.loader.plan.canvas, 3

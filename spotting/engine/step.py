@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from spotting.devices import shared_stream
+from spotting.graphs import record
 from spotting.models import Network
 
 log = logging.getLogger(__name__)
@@ -58,24 +58,19 @@ class GraphedStep:
     def __init__(self, step: Step, inputs: Tensor, targets: Tensor, share: float) -> None:
         self._inputs, self._targets = inputs, targets
         statistics = [buffer.clone() for buffer in step.network.buffers()]
-        stream = shared_stream(inputs.device)
-        stream.wait_stream(torch.cuda.current_stream())
+
+        def undo() -> None:
+            for buffer, saved in zip(step.network.buffers(), statistics, strict=True):
+                buffer.copy_(saved)
+            step.clear()
+
         begin_learning(step.network)
-        with torch.cuda.stream(stream):
-            step(inputs, targets, share)  # builds kernels and plans, which a recording cannot
-        torch.cuda.current_stream().wait_stream(stream)
-        for buffer, saved in zip(step.network.buffers(), statistics, strict=True):
-            buffer.copy_(saved)
-        step.clear()
-        self._graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
-            self._loss = step(inputs, targets, share)
+        self._replay = record(lambda: step(inputs, targets, share), inputs.device, undo)
 
     def __call__(self, inputs: Tensor, targets: Tensor, share: float) -> Tensor:
         self._inputs.copy_(inputs)
         self._targets.copy_(targets)
-        self._graph.replay()
-        return self._loss
+        return self._replay()
 
     def clear(self) -> None:
         """The next replay overwrites the gradients, in the tensors that they have now."""

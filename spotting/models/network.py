@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from spotting.models.backbones import create_backbone
 from spotting.models.placement import Shift, insert_shifts
 from spotting.models.plugins import build_part, width_of
+from spotting.models.shifts import staggered
 from spotting.models.staged import Staged
 from spotting.settings import Count, Positive, Settings, Share
 
@@ -25,14 +26,18 @@ class ModelSettings(Settings, frozen=True):
     shift: Shift
     head: dict[str, Any]  # a class as `_target_`, and its arguments
     dropout: Share
-    # A checkpoint that does not mention these has neither.
+    # A checkpoint that does not mention these has none of them.
     shift_stages: tuple[Positive, ...] | None = None  # None for all
     displacement: Count = 0  # the task's radius; any but 0 adds an output
+    stagger: bool = False
 
 
 class Network(nn.Module):
-    def __init__(self, backbone: nn.Module, head: nn.Module, classifier: nn.Module) -> None:
+    def __init__(
+        self, backbone: nn.Module, head: nn.Module, classifier: nn.Module, stagger: bool = False
+    ) -> None:
         super().__init__()
+        self.stagger = stagger
         self.backbone, self.head, self.classifier = backbone, head, classifier
         self.is_fused = False
 
@@ -45,12 +50,13 @@ class Network(nn.Module):
         The backbone runs in the precision of its input. The head is small, and a recurrence
         piles up rounding errors, so it always runs in float32.
         """
-        features = self._features(clips.flatten(0, 1))
+        features = self._features((staggered(clips) if self.stagger else clips).flatten(0, 1))
         return self.classifier(self.head(features.float().unflatten(0, clips.shape[:2])))
 
     @property
-    def has_own_head(self) -> bool:
-        return type(self.head).__module__.startswith("spotting.")
+    def can_be_recorded(self) -> bool:
+        """As a CUDA graph. A backbone or head from elsewhere may do what a graph cannot."""
+        return self.is_fused and type(self.head).__module__.startswith("spotting.")
 
     def fuse(self) -> None:
         """Run the backbone through our own kernels, if they cover it and its device."""
@@ -86,4 +92,6 @@ def build_network(settings: ModelSettings, outputs: int, steps: int) -> Network:
     if not isinstance(head, Staged):
         width = width_of(head, "model.head")
         classifier = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(width, columns))
-    return Network(backbone.to(memory_format=torch.channels_last), head, classifier)
+    return Network(
+        backbone.to(memory_format=torch.channels_last), head, classifier, settings.stagger
+    )

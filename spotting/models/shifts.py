@@ -91,6 +91,17 @@ class GSF(GateShift):
         return torch.lerp(stayed, moved, share[:, :, None, None].to(moved.dtype))
 
 
+def staggered(clips: Tensor) -> Tensor:
+    """RGB [clips, steps, H, W, 3] with red from the step before, and blue from the one after.
+
+    What is still keeps its colour and what moves gets fringes, so the first layer sees motion.
+    A clip's ends keep their own.
+    """
+    red, green, blue = clips.unbind(-1)
+    earlier, later = (red[:, :1], red[:, :-1]), (blue[:, 1:], blue[:, -1:])
+    return torch.stack([torch.cat(earlier, 1), green, torch.cat(later, 1)], -1)
+
+
 def _as_clips(frames: Tensor, steps: int) -> Tensor:
     return frames.permute(0, 2, 3, 1).unflatten(0, (-1, steps))
 

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import spotting
+from spotting.annotations import read_files
 from spotting.cli.main import run
 from spotting.scoring.prediction import Spot
 from tests import numbered
@@ -112,3 +113,18 @@ def test_the_gpu_agrees_with_the_cpu(trained, root, decoder):
     expected = spotting.load(trained, device="cpu").predict(video).scores
     found = spotting.load(trained, device="cuda").predict(video, decoder=decoder).scores
     np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("experiment", ["best", "t_deed"])
+def test_a_graph_gives_the_scores_of_the_plain_model(
+    options, root, tmp_path, experiment, monkeypatch
+):
+    given = ["device=cuda", "model.backbone=regnety_002", f"experiment={experiment}"]
+    run("train", [*options, *given, "train.ema=0.9", "windows.batch_size=2"])
+    spotter, video = spotting.load(tmp_path / "run", device="cuda"), root / "videos/train 40.mp4"
+    plain = spotter.predict(video).scores
+    monkeypatch.setattr("spotting.spotter.BATCHES_WORTH_A_GRAPH", 1)
+    with spotter.scoring(spotter.open(read_files(video))) as score:
+        assert score != spotter.scores
+    np.testing.assert_allclose(spotter.predict(video).scores, plain, atol=1e-5)

@@ -47,7 +47,9 @@ def test_the_example_trains_and_loads_only_with_trust(tmp_path, monkeypatch):
     assert "my_parts" not in sys.modules
 
     spotter = spotting.load("runs/mine", device="cpu", trust=True)
-    assert not spotter.network.has_own_head
+    spotter.network.is_fused = True
+    assert not spotter.network.can_be_recorded
+    spotter.network.is_fused = False
     assert spotter.predict("data/videos/a.mp4").scores.shape == (20, 2)
 
 

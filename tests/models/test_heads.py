@@ -21,7 +21,6 @@ def test_each_head_trains_every_weight_and_keeps_clips_apart(head, stages, radiu
         *SMALL, f"model/head={head}", f"task.displacement={radius}", "model.shift=gsf"
     )
     network, columns = build_network(job.model, 3, 7), 3 + bool(radius)
-    assert network.has_own_head
     assert type(network.head).__name__ in models.HEADS
     clips = torch.randn(2, 7, 32, 32, 3)
     outputs = network(clips)

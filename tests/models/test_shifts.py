@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from spotting.models.shifts import GSF, TSM, GateShift
+from spotting.models.shifts import GSF, TSM, GateShift, staggered
 from tests.models.test_models import network
 
 
@@ -67,3 +67,9 @@ def test_the_whole_fused_backbone_agrees_with_gsf_in_some_stages():
     assert kernels.error(regnet.features(fused, frames), plain(frames.permute(0, 3, 1, 2))) < 2e-2
     counts = [count for name, count in fused.named_buffers() if name.endswith("batches_tracked")]
     assert {int(count) for count in counts} == {1}
+
+
+def test_staggering_takes_red_from_before_and_blue_from_after_within_a_clip():
+    clips = torch.arange(6.0).view(2, 3, 1, 1, 1).expand(2, 3, 1, 1, 3)
+    expected = torch.tensor([[0, 0, 1], [0, 1, 2], [1, 2, 2]])
+    assert staggered(clips)[:, :, 0, 0].tolist() == [expected.tolist(), (3 + expected).tolist()]
