@@ -13,7 +13,6 @@ from tqdm import tqdm
 
 from spotting.classifier import Classifier
 from spotting.errors import SpottingError
-from spotting.files import fingerprint
 from spotting.loading.regions import Views, pick_batches
 from spotting.sampling.features import FeatureCard, feature_file, read_card, write_features
 from spotting.sampling.picking import PickSettings
@@ -23,6 +22,7 @@ from spotting.sampling.scenes import SLACK, Scene
 from spotting.sampling.timeline import Timeline
 from spotting.sampling.tracks import Track
 from spotting.sources.base import Source
+from spotting.video import Video
 
 Layer = Literal["backbone", "head"]
 
@@ -94,6 +94,6 @@ class Extractor:
         return digest.hexdigest()[:16]
 
     def _card(self, track: Track, maker: str) -> FeatureCard:
-        path = track.footage.path
-        content = fingerprint(path) if path.is_file() else path.stat().st_mtime_ns
+        footage = track.footage
+        content = footage.key if isinstance(footage, Video) else footage.path.stat().st_mtime_ns
         return FeatureCard(TimelineRecord.of(self._timeline(track)), f"{content} {maker}")

@@ -158,8 +158,9 @@ def write_json(path: Path, content: Any, *, indent: int = 0) -> None:
 
 def write_csv(path: Path, rows: Iterable[Iterable[str]]) -> None:
     """Write a table in which a spreadsheet takes no cell for a formula."""
-    formula = ("=", "+", "-", "@", "\t", "\r")
     with atomic(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
-        csv.writer(text).writerows(
-            [f"'{cell}" if cell.startswith(formula) else cell for cell in row] for row in rows
-        )
+        csv.writer(text).writerows(map(as_text, row) for row in rows)
+
+
+def as_text(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

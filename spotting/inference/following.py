@@ -9,6 +9,7 @@ from pathlib import Path
 from spotting.errors import SpottingError
 from spotting.export.predictions import COLUMNS, EVENTS, event_row
 from spotting.export.subtitles import HEADER, cues, subtitle_file
+from spotting.files import as_text
 from spotting.inference.live import Live
 from spotting.inference.output import DECISION
 from spotting.scoring.prediction import Spot
@@ -16,8 +17,6 @@ from spotting.spotter import Spotter
 from spotting.video.stream import STANDARD_INPUT, Stream, follow
 
 log = logging.getLogger(__name__)
-
-FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def spot_stream(
@@ -42,7 +41,7 @@ def spot_stream(
         )
 
         def write(row: Sequence[str], cue: str) -> None:
-            csv.writer(table).writerow(f"'{c}" if c.startswith(FORMULA) else c for c in row)
+            csv.writer(table).writerow(map(as_text, row))
             for text in texts:
                 text.write(cue)
             show(row)

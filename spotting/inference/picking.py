@@ -57,7 +57,8 @@ class Picker(Generic[T]):
             return None
         (ticks, picture), frame = self._latest, self.frames - 1
         seconds = ticks * float(self._tick.numerator) / self._tick.denominator
-        is_uneven = abs(end - ticks - self._period) > self._period / 2 and not is_guess
+        # The clock has judged the first frame, which may be held while sound plays.
+        is_uneven = frame and abs(end - ticks - self._period) > self._period / 2 and not is_guess
         if is_uneven and self._rates and not self._by_time:
             log.warning(f"The frame rate changes at {seconds:.3f} s: picking frames by time now")
             self._by_time = self._rates[0]

@@ -87,6 +87,7 @@ def _browsers_play(footage: Footage) -> TypeGuard[Video]:
         and footage.path.suffix.lower() in CONTAINERS
         and footage.codec in CODECS
         and footage.access != "count"
+        and not footage.lead
     )
 
 

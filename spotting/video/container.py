@@ -42,7 +42,7 @@ def open_stream(
     doubt = ""
     try:
         with _open(path, OPENING if parse else OPENING | {"fflags": "+noparse"}) as container:
-            stream = _moving_pictures(path, container)
+            stream = moving_pictures(path, container)
             decoder = stream.codec_context
             check_pixels(path, Size(decoder.height, decoder.width))
             if not decoder.width:  # as a decoder leaves it on refusing the size
@@ -73,7 +73,7 @@ def _open(path: Path, options: dict[str, str]) -> InputContainer:
         raise SpottingError(f"Cannot decode {path}: it is {cause}") from None
 
 
-def _moving_pictures(path: Path, container: InputContainer) -> av.VideoStream:
+def moving_pictures(path: object, container: InputContainer) -> av.VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if not streams:
         raise SpottingError(f"{path} holds no video")

@@ -48,12 +48,11 @@ class Video(Footage):
         picture, origin = index.picture, index.stamps[0]
         ticks = np.array(index.stamps, np.int64) - origin
         ticks[1:] += index.lead
-        aspect = picture.size.width * picture.pixel_aspect / picture.size.height
         return cls(
             path=path,
             clock=Clock(ticks, Fraction(*index.tick)),
             size=picture.size.turned(picture.quarter_turns),
-            aspect=1 / aspect if picture.quarter_turns % 2 else aspect,
+            aspect=picture.aspect,
             key=index.key,
             edition=edition,
             coding=index.coding,

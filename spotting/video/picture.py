@@ -1,7 +1,6 @@
 """The shape and colour of a video's pictures."""
 
 import math
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import av
@@ -26,7 +25,7 @@ class Size(NamedTuple):
         return Size(self.width, self.height) if quarter_turns % 2 else self
 
 
-def check_pixels(path: Path, size: Size) -> None:
+def check_pixels(path: object, size: Size) -> None:
     if math.prod(size) > MOST_PIXELS:
         raise SpottingError(f"{path} has frames of {size.width} x {size.height}: {TOO_LARGE}")
 
@@ -56,6 +55,12 @@ class Picture(msgspec.Struct, frozen=True):
             full_range=frame.color_range == ColorRange.JPEG,
             interlaced=bool(frame.interlaced_frame),
         )
+
+    @property
+    def aspect(self) -> float:
+        """Width over height, as shown."""
+        stored = self.size.width * self.pixel_aspect / self.size.height
+        return 1 / stored if self.quarter_turns % 2 else stored
 
     def upright(self, stored: Pixels) -> Pixels:
         turned = np.rot90(stored, self.quarter_turns)

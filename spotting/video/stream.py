@@ -13,13 +13,14 @@ from typing import NamedTuple
 
 import av
 import numpy as np
-from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from spotting.errors import SpottingError
 from spotting.video.clock import Clock
+from spotting.video.container import DECODING, moving_pictures
 from spotting.video.file import CAREFUL
-from spotting.video.picture import Pixels, Size
+from spotting.video.picture import Picture, Pixels, Size, check_pixels
+from spotting.video.survey import sound_lead
 
 STANDARD_INPUT = Path("-")
 SAMPLE = 16  # frames from which the rate is judged
@@ -55,16 +56,19 @@ class Frame:
     """A decoded picture, converted only if it is sampled."""
 
     decoded: av.VideoFrame
-    shape: Shape
-    quarter_turns: int
+    picture: Picture
     reformatter: VideoReformatter
 
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.picture.size.turned(self.picture.quarter_turns), self.picture.aspect)
+
     def pixels(self, size: Size) -> Pixels:
-        height, width = size.turned(self.quarter_turns)
+        height, width = size.turned(self.picture.quarter_turns)
         rgb = self.reformatter.reformat(
             self.decoded, width, height, "rgb24", interpolation=CAREFUL, threads=1
         )
-        return np.rot90(rgb.to_ndarray(), self.quarter_turns).astype(np.uint8, order="C")
+        return self.picture.upright(rgb.to_ndarray().astype(np.uint8, copy=False)).copy()
 
 
 class Stream(NamedTuple):
@@ -115,30 +119,27 @@ class _Decoded(NamedTuple):
     frame: Frame
     tick: Fraction
     stated_rate: Fraction
+    lead: Fraction  # seconds of sound before the first picture
 
 
 def _decode(source: _Waiting, name: str) -> Generator[_Decoded, None, None]:
     count = 0
     try:
-        with av.open(source, "r", container_options=OPTIONS) as container:
-            moving = (
-                s for s in container.streams.video if not s.disposition & Disposition.attached_pic
-            )
-            if not (stream := next(moving, None)) or not stream.time_base:
-                raise SpottingError(f"There is no video in {name}")
+        with av.open(source, "r", options=DECODING, container_options=OPTIONS) as container:
+            stream = moving_pictures(name, container)
+            check_pixels(name, Size(stream.codec_context.height, stream.codec_context.width))
+            stream.codec_context.options = dict(DECODING)
             stream.codec_context.thread_type = "AUTO"
             tick, rate = (Fraction(str(x)) for x in (stream.time_base, stream.guessed_rate or 25))
-            reformatter, pixel_aspect = VideoReformatter(), float(stream.sample_aspect_ratio or 1)
+            reformatter = VideoReformatter()
             for decoded in container.decode(stream):
                 if decoded.is_corrupt:
                     raise SpottingError(f"The video in {name} is damaged at frame {count}")
                 if not count:
-                    turns = round(decoded.rotation / 90) % 4
-                    aspect = decoded.width * pixel_aspect / decoded.height
-                    size = Size(decoded.height, decoded.width).turned(turns)
-                    shape = Shape(size, 1 / aspect if turns % 2 else aspect)
+                    picture = Picture.of(decoded, stream)
+                    lead = sound_lead(container, stream, decoded)
                 count += 1
-                yield _Decoded(Frame(decoded, shape, turns, reformatter), tick, rate)
+                yield _Decoded(Frame(decoded, picture, reformatter), tick, rate, lead)
     except av.FFmpegError as error:
         where = f" after frame {count}." if count else f". {ADVICE}"
         raise SpottingError(f"Cannot decode {name}: {error.strerror}{where}") from None
@@ -157,8 +158,11 @@ def _timed(decoded: Iterator[_Decoded], name: str) -> Stream:
     if not (1 < len(known) == len(stamps) and all(a < b for a, b in pairwise(known))):
         return Stream(Clock(np.arange(2), 1 / sample[0].stated_rate), enumerate(frames))
     period = max(1, round((known[-1] - known[0]) / (len(known) - 1)))
-    clock = Clock(np.array([*known, known[-1] + period]) - known[0], sample[0].tick)
-    return Stream(clock, _rising(frames, known[0], period))
+    lead = round(sample[0].lead / sample[0].tick)
+    ticks = np.array([*known, known[-1] + period]) - known[0]
+    ticks[1:] += lead
+    timed = ((at and at + lead, frame) for at, frame in _rising(frames, known[0], period))
+    return Stream(Clock(ticks, sample[0].tick), timed)
 
 
 def _rising(frames: Iterator[Frame], origin: int, period: int) -> Iterator[tuple[int, Frame]]:

@@ -118,24 +118,27 @@ def _packets(
 
 def _header(container: InputContainer, stream: av.VideoStream, first: av.VideoFrame) -> _Header:
     tick = _fraction(stream.time_base)
-    sounds = [
-        sound.start_time * _fraction(sound.time_base)
-        for sound in container.streams.audio
-        if sound.start_time is not None
-    ]
-    form, lead = container.format.name, Fraction(0)
-    # AVI stores the order of decoding only, and FFmpeg makes its timestamps up.
-    if first.pts is not None and form != "avi":
-        lead = lead_of(sounds, first.pts * tick, is_broadcast=form in BROADCAST)
     return _Header(
-        form=form,
+        form=container.format.name,
         number=stream.id,
         tick=tick,
         period=1 / (tick * _fraction(stream.guessed_rate or 25)),
         reorders=stream.codec_context.has_b_frames,
         first=first.pts,
-        lead=lead,
+        lead=sound_lead(container, stream, first),
     )
+
+
+def sound_lead(container: InputContainer, stream: av.VideoStream, first: av.VideoFrame) -> Fraction:
+    """In seconds. AVI stores the order of decoding only, and FFmpeg makes its timestamps up."""
+    if first.pts is None or (form := container.format.name) == "avi":
+        return Fraction(0)
+    sounds = [
+        sound.start_time * _fraction(sound.time_base)
+        for sound in container.streams.audio
+        if sound.start_time is not None
+    ]
+    return lead_of(sounds, first.pts * _fraction(stream.time_base), is_broadcast=form in BROADCAST)
 
 
 def _coding(stream: av.VideoStream, keys: list[Key], parse: bool) -> Coding:

@@ -17,7 +17,7 @@ from spotting.sampling.clips import tiles
 from spotting.scoring.detections import Detections
 from spotting.scoring.suppression import Suppressor, suppress
 from spotting.video.stream import follow
-from tests import numbered
+from tests import awkward, numbered
 from tests.spotters import assert_same_events, save, untrained
 
 RULES = ["none", "local", "greedy", "soft"]
@@ -134,6 +134,11 @@ class MeanColour(torch.nn.Module):
 )
 def test_a_stream_is_timed_and_scaled_as_its_file_is(tmp_path, name):
     assert_streams_as_file(numbered.video(tmp_path / name, 70, **numbered.KINDS[name]))
+
+
+@pytest.mark.parametrize("name", ["mirrored down.mkv", "sound a second early.mkv"])
+def test_a_stream_is_mirrored_and_counts_its_sound_as_its_file_does(tmp_path_factory, name):
+    assert_streams_as_file(awkward.made(name, tmp_path_factory))
 
 
 def test_a_turned_stream_with_a_late_gap(tmp_path):
