@@ -11,13 +11,14 @@ defaults:
   - dataset@joint: null
   - optional recipe: ${dataset}
   - model: null
-  - experiment: null
+  - optional experiment: for/${dataset} # `best`, for your own data
   - logger: null
   - search: null
 
 seed: 0
 devices: 1
 resume: null # a run folder to go on with
+trust: false # let that run's config import classes from outside this package
 start_from: null # a run or checkpoint whose weights to begin with
 freeze: [] # parts of the model, such as [backbone.stem, backbone.s1]
 

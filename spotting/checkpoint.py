@@ -14,7 +14,7 @@ from spotting.errors import SpottingError
 from spotting.files import atomic
 from spotting.loading.regions import Views
 from spotting.loading.windows import Windows
-from spotting.models import HEADS, ModelSettings
+from spotting.models import ModelSettings
 from spotting.sampling.columns import Columns
 from spotting.sampling.framing import Framing
 from spotting.sampling.picking import PickSettings
@@ -25,7 +25,6 @@ from spotting.settings import Count, Positive, Rate, Settings, convert
 from spotting.tasks.label import Submission
 
 FORMAT = 1
-OWN_HEADS = [f"spotting.models.{name}" for name in (*HEADS, "causal.Causal")]
 
 
 class Card(Settings, frozen=True):
@@ -112,20 +111,6 @@ def read_any_checkpoint(path: Path) -> Checkpoint[Any]:
     names_clips = isinstance(content["card"], dict) and "kind" in content["card"]
     card: Any = convert(content["card"], ClipCard if names_clips else Card, path)
     return Checkpoint(card, content["weights"], content.get("progress"))
-
-
-def require_trust(origin: object, model: ModelSettings, function: str | None = None) -> None:
-    """Refuse what would make using the model run code, or read files, of the card's choosing."""
-    foreign: object = function or model.options
-    if not isinstance(model.backbone, str):
-        foreign = str(model.backbone.get("_target_")) or "its own backbone"
-    if (head := model.head.get("_target_")) not in OWN_HEADS:
-        foreign = str(head) or "its own head"
-    if foreign:
-        raise SpottingError(
-            f"{origin} builds its model with {foreign!r}. "
-            "Set trust to true if you trust whoever made it."
-        )
 
 
 def take_weights(network: nn.Module, weights: dict[str, Tensor], origin: object) -> None:

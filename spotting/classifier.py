@@ -16,7 +16,7 @@ from spotting.annotations import Catalog, read_files
 from spotting.annotations.loose_spans import is_listing, read_listing
 from spotting.annotations.spans import spans_of
 from spotting.augment.layers import InputFormat
-from spotting.checkpoint import Checkpoint, ClipCard, read_checkpoint, require_trust, take_weights
+from spotting.checkpoint import Checkpoint, ClipCard, read_checkpoint, take_weights
 from spotting.devices import choose_device, choose_dtype
 from spotting.errors import SpottingError
 from spotting.kernels.memo import fixed_weights
@@ -30,6 +30,7 @@ from spotting.sources.features import Features
 from spotting.sources.settings import Decoder, DecodeSettings
 from spotting.sources.videos import Videos
 from spotting.tasks.label import clip_scores
+from spotting.trust import require_trust
 
 SECONDS_BETWEEN_GUESSES = 1.0
 
@@ -53,7 +54,7 @@ class Classifier:
     def of(cls, content: Checkpoint[ClipCard], origin: object, device: str, trust: bool) -> Self:
         card, chosen = content.card, choose_device(device)
         if not trust:
-            require_trust(origin, card.model, card.regions.edit)
+            require_trust(origin, {"model": card.model, "regions": card.regions})
         network = new_network(card, pretrained=False)
         take_weights(network, content.weights, origin)
         network.to(chosen).fuse()

@@ -20,7 +20,7 @@ from spotting.annotations import games, read_any, tables
 from spotting.cli.main import run
 from spotting.files import read_json, read_yaml
 from spotting.scoring.files import RESULTS, read_predictions
-from spotting.trust import foreign_targets
+from spotting.trust import foreign_parts
 from tests import numbered
 from tests.cli.commands import QUICK, failure, load
 
@@ -82,6 +82,7 @@ def test_no_way_of_opening_a_checkpoint_unpickles_an_object(trained, mark, tmp_p
         {"head": {"_target_": "marking.Head"}},
         {"head": {"_target_": "spotting.files.os.getcwd"}},
         {"backbone": {"_target_": "marking.Backbone"}},
+        {"backbone": {"_target_": "spotting.demo.read_demo"}},
         {"options": {"checkpoint_path": "other.pt"}},
     ],
 )
@@ -98,14 +99,13 @@ def test_a_card_names_no_folder_or_file_of_weights(trained, tmp_path):
     assert spotting.load(file, device="cpu").card.classes == ("x", "y")
 
 
-def test_foreign_targets_are_told_from_ours(trained):
+def test_foreign_parts_are_told_from_ours(trained):
     options = read_yaml(trained / "config.yaml")
-    assert list(foreign_targets(options)) == []
+    assert list(foreign_parts(options)) == []
     options["joint"] = {"reader": {"_target_": "spotting.files.os.getcwd"}}
-    assert list(foreign_targets(options)) == ["spotting.files.os.getcwd"]
+    assert list(foreign_parts(options)) == ["spotting.files.os.getcwd"]
 
 
-@pytest.mark.xfail(strict=True, reason="resume= imports what config.yaml names")
 def test_resuming_a_run_imports_nothing_that_its_config_names(trained, mark, tmp_path):
     options = read_yaml(trained / "config.yaml")
     options["dataset"]["reader"]["_target_"] = "marking.read"

@@ -5,6 +5,7 @@ kind: spot
 joint: null # a second data set to train on, chosen by dataset@joint=NAME
 
 model:
+  stagger: false # take each frame's red from the one before, and its blue from the one after
   displacement: ${task.displacement}
 
 train:

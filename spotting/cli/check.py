@@ -38,6 +38,8 @@ class Job(Settings, frozen=True, forbid_unknown_fields=False):
 
 
 def execute(config: DictConfig) -> None:
+    if config.kind != "spot" or "side" in config.dataset:
+        raise SpottingError("`check` is for data sets of events, not of clips or segments")
     job = convert(plain(config), Job, ORIGIN)
     dataset, output = job.dataset, Path(job.output)
     _check_output(output)

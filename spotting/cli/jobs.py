@@ -30,6 +30,7 @@ class SpotJob(SpotRecipe, frozen=True, kw_only=True):
     joint: Dataset | None
     devices: Positive
     resume: str | None
+    trust: bool
 
     def course(self) -> SpotCourse:
         splits = Splits.open(self.dataset.read(NAMES), self.dataset.sampling, self.dataset.framing)
@@ -62,6 +63,7 @@ class ClipJob(ClipRecipe, frozen=True, kw_only=True):
     dataset: ClipDataset
     devices: Positive
     resume: str | None
+    trust: bool
 
     def course(self) -> LabelCourse:
         catalogs, opener = self.dataset.parts(NAMES), self.dataset.opener(self.samples.on_error)

@@ -18,22 +18,21 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from spotting.cli.console import log_to_console, log_to_file
-from spotting.cli.jobs import Job, compose_job, job_of
+from spotting.cli.jobs import Job, job_of
 from spotting.cli.main import FAULTS
 from spotting.cli.options import plain
 from spotting.cli.sweep import STATUS, write_status
 from spotting.devices import choose_device
 from spotting.engine.team import launch, own_rank, world_size
 from spotting.errors import SpottingError, some
-from spotting.files import atomic, write_json
+from spotting.files import atomic, read_yaml, write_json
 from spotting.training.course import Course
 from spotting.training.folder import RunFolder
 from spotting.training.recipe import is_about_the_machine, learned_settings
 from spotting.training.record import describe
 from spotting.training.run import train
 from spotting.training.upgrade import upgraded
-
-__all__ = ["compose_job", "execute"]
+from spotting.trust import require_trust
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +118,7 @@ def _write_record(options: dict[str, Any], course: Course, folder: RunFolder) ->
     command = ["spotting", "train", *HydraConfig.get().overrides.task]
     record = describe(command, course.recipe.seed, course.digests())
     write_json(folder.path / "run.json", record, indent=2)
-    saved = options | {"resume": None}
+    saved = options | {"resume": None, "trust": False}
     for key in filter(options.get, ("dataset", "joint")):
         saved[key] = options[key] | {
             "root": str(Path(options[key]["root"]).expanduser().absolute())
@@ -129,15 +128,16 @@ def _write_record(options: dict[str, Any], course: Course, folder: RunFolder) ->
 
 
 def _saved_options(folder: RunFolder) -> dict[str, Any]:
-    try:
-        return upgraded(yaml.safe_load(folder.config.read_bytes()))
-    except (OSError, yaml.YAMLError, TypeError, ValueError):
-        raise SpottingError(f"{folder.path} is not a run: it has no readable config.yaml") from None
+    if not (folder.config.is_file() and isinstance(saved := read_yaml(folder.config), dict)):
+        raise SpottingError(f"{folder.path} is not a run: it has no readable config.yaml")
+    return upgraded(saved)
 
 
 def _resumed(given: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
     """The run's own config, with the machine's settings as they are given now."""
     options = _saved_options(folder)
+    if not given["trust"]:
+        require_trust(folder.config, options)
     changed = {line.partition("=")[0].lstrip("+~") for line in HydraConfig.get().overrides.task}
     if fixed := [key for key in sorted(changed) if not is_about_the_machine(key)]:
         raise SpottingError(f"A run goes on with its own settings, so leave out {some(fixed)}")

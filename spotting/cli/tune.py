@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import yaml
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 from omegaconf import DictConfig
@@ -15,7 +14,7 @@ from spotting.cli.options import ORIGIN, plain
 from spotting.cli.score import check_output
 from spotting.errors import SpottingError
 from spotting.export.predictions import read_scores
-from spotting.files import write_json
+from spotting.files import read_yaml, write_json
 from spotting.scoring.evaluation import ScoreSettings
 from spotting.scoring.files import read_predictions
 from spotting.scoring.pairing import Pair, pair_with_truth
@@ -78,10 +77,10 @@ def execute(config: DictConfig) -> None:
 def _read_config(file: Path) -> _Trained:
     if not file.is_file():
         raise SpottingError(f"run={file.parent} is not a run: it has no {file.name}")
-    try:
-        return convert(yaml.safe_load(file.read_bytes()), _Trained, file)
-    except yaml.YAMLError as error:
-        raise SpottingError(f"{file} is not valid YAML: {error}") from None
+    saved = read_yaml(file)
+    if isinstance(saved, dict) and saved.get("kind", "spot") != "spot":
+        raise SpottingError(f"run={file.parent} names clips, and so has no suppression to tune")
+    return convert(saved, _Trained, file)
 
 
 def _validation(folder: Path, dataset: Dataset) -> list[Pair]:

@@ -39,6 +39,8 @@ def prepare_network(
 def _take_weights(network: Network, path: Path, card: Any) -> None:
     """All of another run's, or with other classes, all that do not number the classes."""
     other, theirs, _ = read_checkpoint(path, type(card))
+    if other.model.stagger != card.model.stagger:
+        log.warning(f"{path} has model.stagger={other.model.stagger}, and must unlearn that here")
     own = network.state_dict()
     if _outputs(other) != _outputs(card):
         part = "head." if isinstance(network.head, Staged) else "classifier."

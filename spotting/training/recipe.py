@@ -25,15 +25,8 @@ from spotting.training.tracking import WandbSettings
 
 # What may differ when a run goes on: where it runs, not what it learns.
 MACHINE = (
-    *(
-        "device",
-        "devices",
-        "resume",
-        "logger",
-        "dataset.root",
-        "joint.root",
-    ),
-    "train.checkpoint_minutes",
+    *("device", "devices", "resume", "trust", "logger", "train.checkpoint_minutes"),
+    *("dataset.root", "joint.root"),
     *("source.decoder", "source.workers", "source.pipelines", "source.resident_gib"),
 )
 
@@ -121,5 +114,5 @@ class ClipRecipe(Recipe, frozen=True, kw_only=True):
             and not self.clips.subclips.frames
         ):
             raise ValueError("model.shift would show each step the next: set clips.subclips.frames")
-        if self.model.displacement:
-            raise ValueError("Only spotting has a model.displacement")
+        if self.model.displacement or self.model.stagger:
+            raise ValueError("Only spotting has a model.displacement or model.stagger")

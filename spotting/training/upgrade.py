@@ -6,6 +6,7 @@ from typing import Any
 # Each option that came later, with the value under which a run goes on as it began.
 ADDED: dict[str, Any] = {
     "kind": "spot",
+    "trust": False,
     "augment": {
         "upend": 0,
         "quarter_turn": 0,
@@ -17,7 +18,7 @@ ADDED: dict[str, Any] = {
 }
 # The same, of options that only one kind of run has.
 ADDED_TO_KIND: dict[str, dict[str, Any]] = {
-    "spot": {"joint": None, "task": {"heads": {}, "mirror": {}}},
+    "spot": {"joint": None, "model": {"stagger": False}, "task": {"heads": {}, "mirror": {}}},
 }
 
 

@@ -9,7 +9,7 @@ import pytest
 from spotting import SpottingError
 from spotting.annotations import read_any
 from spotting.annotations.truth import read_truth
-from spotting.cli.train import compose_job
+from spotting.cli.jobs import compose_job
 from spotting.files import write_csv
 from spotting.video import Clock
 

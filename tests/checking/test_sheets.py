@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from spotting.checking.batch import batch_strips
 from spotting.checking.sheets import event_strips
-from spotting.cli.train import compose_job
+from spotting.cli.jobs import compose_job
 from tests import numbered
 
 

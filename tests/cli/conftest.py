@@ -26,7 +26,13 @@ def root(tmp_path_factory):
 @pytest.fixture(scope="session")
 def job(root):
     """The options of a run of two epochs of two steps, without its folder."""
-    return [*QUICK, "dataset=e2e", f"dataset.root={root}", "dataset.stride=2"]
+    return [
+        *QUICK,
+        "dataset=e2e",
+        "experiment=e2e_spot",
+        f"dataset.root={root}",
+        "dataset.stride=2",
+    ]
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import torch
 
 import spotting
 from spotting.checkpoint import read_any_checkpoint
+from spotting.cli.jobs import compose_job
 from spotting.cli.main import run
-from spotting.cli.train import compose_job
 from tests.cli.commands import failure, load
 from tests.cli.test_resume import stop
 from tests.scenes import ANTICIPATION, FEWSHOT, FRAMES, TINY, clip_lists, segment_tables

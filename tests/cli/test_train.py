@@ -5,8 +5,8 @@ import pytest
 from spotting.annotations.soccernet import official_games
 from spotting.augment.looks import Look
 from spotting.checkpoint import read_checkpoint
+from spotting.cli.jobs import compose_job
 from spotting.cli.main import CONF, run
-from spotting.cli.train import compose_job
 from spotting.engine.fit import Trainer
 from tests import numbered
 from tests.cli.commands import QUICK, failure, load, script
@@ -29,7 +29,7 @@ def test_every_config_is_complete(choice):
     if choice in OF_CLIPS:
         assert compose_job("experiment=anticipation", choice).kind != "spot"
         return
-    job = compose_job(choice)
+    job = compose_job("dataset=tennis", choice)
     expected = {"dataset": job.dataset.name, "model": job.model.backbone}.get(group)
     assert expected == name if expected else job.model.backbone.startswith("regnety_")
 

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from spotting.annotations.soccernet import official_games
+from spotting.cli.jobs import compose_job
 from spotting.cli.main import run
-from spotting.cli.train import compose_job
 from spotting.scoring.evaluation import evaluate
 from spotting.scoring.prediction import Decision
 from tests.cli.commands import failure, load

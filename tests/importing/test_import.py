@@ -120,7 +120,7 @@ def test_the_best_epoch_is_taken_and_never_guessed(tmp_path):
     ("name", "content", "message"),
     [
         ("class.txt", "a\n", "has 2 classes, but 1"),
-        ("class.txt", "a\na\n", "named twice"),
+        ("class.txt", "a\na\n", "is on line 1 too"),
         ("config.json", '{"modality": "flow"}', "only RGB"),
         ("config.json", '{"dataset": "tennis", "clip_len": "long"}', "clip_length"),
         ("config.yaml", "a: [", "not plain YAML"),

@@ -158,6 +158,7 @@ def test_spotting_in_a_loop_of_ones_own(tmp_path):
         numbered.video(tmp_path / f"videos/{split}.mp4", 21, (32, 48))
         (tmp_path / f"{split}.csv").write_text(f"video,frame,label\n{split},9,hit\n")
     options = ["dataset=csv", f"dataset.root={tmp_path}", "clips.length=8", "device=cpu"]
+    options.append("task.sigma=0")
     with spotting.loader(*options, "train.epoch_frames=200") as batches:
         assert [batch.targets.shape for batch in batches] == 3 * [(8, 8, 2)]
     with spotting.loader(*options, split="test") as batches:

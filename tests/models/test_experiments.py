@@ -1,6 +1,6 @@
 import pytest
 
-from spotting.cli.train import compose_job
+from spotting.cli.jobs import compose_job
 
 
 @pytest.mark.parametrize(
@@ -44,3 +44,19 @@ def test_the_command_line_wins_over_an_experiment():
     job = compose_job("experiment=t_deed", "dataset=e2e", "model=resnet18", "model/head=gru")
     assert (job.model.backbone, job.model.shift) == ("resnet18", "gsf")
     assert job.model.head == {"_target_": "spotting.models.GRU", "layers": 1, "most_hidden": 768}
+
+
+@pytest.mark.parametrize("dataset", ["csv", "e2e", "osl"])
+def test_own_data_gets_the_best_recipe_unless_another_is_chosen(dataset):
+    chosen = {
+        name: compose_job(f"dataset={dataset}", f"experiment={name}")
+        for name in ("best", "e2e_spot", "t_deed")
+    }
+    assert compose_job(f"dataset={dataset}") == chosen["best"]
+    assert [job.model.stagger for job in chosen.values()] == [True, False, False]
+
+
+def test_a_public_data_set_keeps_its_own_recipe_and_its_needs_under_the_best():
+    plain, best = (compose_job("dataset=soccernet", *more) for more in ([], ["experiment=best"]))
+    assert (plain.model.stagger, best.model.stagger) == (False, True)
+    assert (best.score.metric, best.events.nms, best.events.window) == ("tight", "soft", 2)

@@ -1,6 +1,6 @@
 import pytest
 
-from spotting.cli.train import compose_job
+from spotting.cli.jobs import compose_job
 from spotting.scoring.evaluation import ScoreSettings, evaluate
 from spotting.scoring.table import class_table
 from tests.scoring.games import OWN_CLASSES, score

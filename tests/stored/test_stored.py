@@ -38,7 +38,7 @@ def test_its_checkpoint_gives_the_same_scores(data_set):
 
 def test_its_run_goes_on_as_it_would_have(data_set, tmp_path):
     folder = shutil.copytree(STORED, tmp_path / "run")
-    run("train", [f"resume={folder}", f"dataset.root={data_set}"])
+    run("train", [f"resume={folder}", "trust=true", f"dataset.root={data_set}"])
     rows = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
     assert [row["train_loss"] for row in rows] == pytest.approx(EXPECTED["losses"], rel=1e-3)
 

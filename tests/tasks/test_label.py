@@ -5,7 +5,7 @@ from torch.nn.functional import cross_entropy, kl_div
 
 from spotting import SpottingError
 from spotting.annotations.vocabulary import Vocabulary
-from spotting.cli.train import compose_job
+from spotting.cli.jobs import compose_job
 from spotting.models.clips import Outputs, build_clip_network
 from spotting.sampling.picking import PickSettings
 from spotting.tasks.label import Labelling
