@@ -8,5 +8,3 @@ hydra:
   output_subdir: null
   run:
     dir: .
-  help:
-    template: ${hydra.help.header}

@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 LATEST = 10**7  # seconds
 
@@ -13,6 +14,7 @@ GROUPED = re.compile(r"\d{1,3}(([\s'\u2019]\d{3})+([.,]\d+)?|(,\d{3})+\.\d+|(\.\
 GROUPING = re.compile(r"[\s'\u2019]|,(?=.*\.)|\.(?=.*,)")
 
 
+@lru_cache(maxsize=1 << 13)  # clock times repeat
 def parse_time(text: str) -> Fraction:
     """Seconds, `MM:SS.ff` or `HH:MM:SS.ff`, with a decimal point or comma. Or `ValueError`."""
     if match := PLAIN.fullmatch(text := text.strip()):  # by far the commonest, so it is quick

@@ -19,7 +19,7 @@ from omegaconf import DictConfig
 
 from spotting.cli.console import log_to_console, log_to_file
 from spotting.cli.jobs import Job, job_of
-from spotting.cli.main import FAULTS
+from spotting.cli.launch import FAULTS
 from spotting.cli.options import plain
 from spotting.cli.sweep import STATUS, write_status
 from spotting.devices import choose_device
