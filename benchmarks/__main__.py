@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.bench import Bench
+from benchmarks.bench import CACHES, Bench
 from benchmarks.measuring import measure
 
 
@@ -25,7 +25,7 @@ def main() -> None:
     given.work.mkdir(parents=True, exist_ok=True)
     failed = False
     with tempfile.TemporaryDirectory(dir=given.work) as scratch:
-        os.environ["SPOTTING_CACHE"] = scratch
+        os.environ.update({name: str(Path(scratch, name).absolute()) for name in CACHES})
         bench = Bench(given.work.absolute(), Path(scratch).absolute(), given.video, given.golf)
         for side in given.sides:
             if side == "peer" and not find_spec("opensportslib"):

@@ -12,6 +12,7 @@ STRIDE, HD_STRIDE = 12, 2
 CLASSES = tuple(f"class {number}" for number in range(17))
 BATCH = (8, 100, 224, 398)  # clips, steps, height, width
 BATCH_FRAMES = BATCH[0] * BATCH[1]
+CACHES = ("SPOTTING_CACHE", "TRITON_CACHE_DIR", "CUPY_CACHE_DIR")
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,11 @@ def measure(side: str, keys: list[str], bench: Bench, output: Path) -> None:
     import torch
 
     measures = import_module(f"benchmarks.{side}").MEASURES
-    if side == "ours":
-        measures = measures | import_module("benchmarks.extras").MEASURES
+    if side == "peer":
+        measures = measures | import_module("benchmarks.tasks").BASELINES
+    else:
+        for more in ("golf", "extras", "models", "growth", "scale", "tasks"):
+            measures = measures | import_module(f"benchmarks.{more}").MEASURES
         if unknown := set(keys) - set(measures):
             sys.exit(f"There is no {', '.join(unknown)}; choose from {', '.join(measures)}")
     card = torch.cuda.get_device_name() if torch.cuda.is_available() else None

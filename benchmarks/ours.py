@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,25 +18,29 @@ from msgspec.structs import replace
 
 import spotting
 from benchmarks import footage
-from benchmarks.bench import BATCH, BATCH_FRAMES, CLASSES, HD_STRIDE, STRIDE, Bench, seconds
+from benchmarks.bench import BATCH, BATCH_FRAMES, CACHES, CLASSES, HD_STRIDE, STRIDE, Bench, seconds
 from spotting.annotations import read_files
 from spotting.augment.layers import Layer, Normalize
 from spotting.augment.render import render
 from spotting.checkpoint import Card, Checkpoint
+from spotting.cli.jobs import compose_job
 from spotting.cli.main import CONF
-from spotting.cli.train import compose_job
 from spotting.models import build_network
 from spotting.sampling.timeline import Sampling
 from spotting.sources.store import Store
 from spotting.sources.videos import Videos
 from spotting.video import Size
 
-BARE = ("dataset=e2e", "model.pretrained=false")  # weights do not change the time
+BARE = ("experiment=e2e_spot", "dataset=e2e", "model.pretrained=false")  # weights change no time
 
 
-def command(name: str, *options: object, **environment: str) -> float:
-    words = [sys.executable, CONF.parent / f"{name}.py", *map(str, options)]
-    return seconds(lambda: subprocess.run(words, env=os.environ | environment, check=True))
+def words(name: str, *options: str) -> list[str]:
+    return [sys.executable, str(CONF.parent / f"{name}.py"), *options]
+
+
+def command(name: str, *options: str, **environment: str) -> float:
+    line = words(name, *options)
+    return seconds(lambda: subprocess.run(line, env=os.environ | environment, check=True))
 
 
 def scratch(bench: Bench) -> Path:
@@ -49,20 +52,39 @@ def empty_cache(bench: Bench) -> Any:
     return mock.patch.dict(os.environ, SPOTTING_CACHE=str(scratch(bench)))
 
 
-@cache
-def training(bench: Bench, steps: int, *options: str) -> list[dict[str, float]]:
-    """The epochs of the standard job after the first, which starts the pipelines."""
-    run, length = scratch(bench), len(spotting.open_video(bench.half))
-    root = footage.data_set(scratch(bench), [bench.half], length)
-    data = [f"dataset.root={root}", f"dataset.stride={STRIDE}"]
+def job(bench: Bench, video: Path, run: Path, steps: int, *options: str) -> list[str]:
+    """The standard job. One half would stay on the GPU, decoded, which no real data set does."""
+    root = footage.data_set(scratch(bench), [video], len(spotting.open_video(video)))
+    data = [f"dataset.root={root}", f"dataset.stride={STRIDE}", "source.resident_gib=0"]
     data += ["dataset.splits.val=null", "dataset.splits.test=null"]
     size = ["train.epochs=2", f"train.epoch_frames={steps * BATCH_FRAMES}"]
-    command("train", *BARE, *data, *size, *options, f"hydra.run.dir={run}")
-    return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()[1:]]
+    return [*BARE, *data, *size, *options, f"hydra.run.dir={run}"]
 
 
-def train_fps(bench: Bench, steps: int, *options: str) -> float:
-    return statistics.mean(row["frames_per_second"] for row in training(bench, steps, *options))
+def history(run: Path) -> list[dict[str, float]]:
+    return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+
+
+def training(bench: Bench, steps: int, *options: str) -> list[dict[str, float]]:
+    """Two epochs. The first starts the pipelines, and so the second is the steady state."""
+    run = scratch(bench)
+    command("train", *job(bench, bench.half, run, steps, *options))
+    return history(run)
+
+
+@cache
+def standard(bench: Bench) -> list[dict[str, float]]:
+    for name in CACHES[1:]:
+        shutil.rmtree(os.environ[name], ignore_errors=True)
+    return training(bench, 100)
+
+
+def train_fps(bench: Bench, steps: int, option: str) -> float:
+    return training(bench, steps, option)[1]["frames_per_second"]
+
+
+def first_epoch_extra(rows: list[dict[str, float]]) -> float:
+    return rows[0]["seconds"] - rows[1]["seconds"]
 
 
 @cache
@@ -108,7 +130,7 @@ def store_fill_fps(bench: Bench) -> float:
 def forward_fps(bench: Bench, *options: str) -> float:
     spotter = spotting.load(checkpoint(bench, STRIDE, *options))
     clips = torch.randn(*BATCH, 3, device=spotter.device, dtype=spotter.dtype)
-    with spotter.scoring() as score:
+    with spotter.scoring(spotter.open(read_files(bench.half)) * 2) as score:  # as for a match
         score(clips)
         return BATCH_FRAMES / seconds(lambda: score(clips).cpu(), 9)
 
@@ -127,28 +149,18 @@ def augment_ms(bench: Bench) -> float:
     return 20 * seconds(batches)
 
 
-@cache
-def golf(bench: Bench, seed: int, *options: str) -> tuple[float, Path]:
-    """Seed 0 starts with nothing stored and nothing compiled."""
-    run, cold = scratch(bench), ("SPOTTING_CACHE", "TRITON_CACHE_DIR", "CUPY_CACHE_DIR")
-    given = ["experiment=e2e_spot", "dataset=e2e", f"dataset.root={bench.golf}", f"seed={seed}"]
-    given += ["train.epochs=12", "train.epoch_frames=40000", f"hydra.run.dir={run}", *options]
-    caches = {name: str(scratch(bench)) for name in cold if seed == 0}
-    return command("train", *given, **caches), run
-
-
 MEASURES: dict[str, Callable[[Bench], float]] = {
-    "train_fps": lambda bench: train_fps(bench, 100),
-    "train_gib": lambda bench: training(bench, 100)[-1]["gpu_gib"],
-    "train_reserved_gib": lambda bench: training(bench, 100)[-1]["gpu_reserved_gib"],
+    "train_fps": lambda bench: standard(bench)[1]["frames_per_second"],
+    "train_gib": lambda bench: standard(bench)[1]["gpu_gib"],
+    "train_reserved_gib": lambda bench: standard(bench)[1]["gpu_reserved_gib"],
+    "compile_cold_s": lambda bench: first_epoch_extra(standard(bench)),
     "train_800mf_fps": lambda bench: train_fps(bench, 40, "model=regnety_008"),
-    "train_direct_fps": lambda bench: train_fps(bench, 10, "source.store=false"),
+    "train_direct_fps": lambda bench: train_fps(bench, 8, "source.store=false"),
     "store_fill_fps": store_fill_fps,
     "predict_half_s": lambda bench: predict(bench, bench.half, STRIDE),
     "predict_720p_s": lambda bench: predict(bench, bench.hd, HD_STRIDE),
     "forward_fps": forward_fps,
     "augment_ms": augment_ms,
-    "golf_s": lambda bench: golf(bench, 0)[0],
     "predict_cpu_s": lambda bench: predict(
         bench, bench.minute, STRIDE, "model.shift=tsm", device="cpu"
     ),

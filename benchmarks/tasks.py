@@ -3,7 +3,6 @@
 All read the same clips: 10 seconds of 398 x 224, with one keyframe. Nothing stays on the GPU.
 """
 
-import os
 import shutil
 import time
 from collections.abc import Callable, Iterable
@@ -31,11 +30,11 @@ READER_SECONDS, READER_BATCH = 5, 16
 
 @cache
 def clips(bench: Bench) -> Path:
-    """Copies of one clip, which differ in their dates, so that each is stored by itself."""
+    """Copies of one clip. They share a file in the store."""
     root, clip = bench.scratch / "clips", bench.video(footage.SD, CLIP_SECONDS)
     (root / "videos").mkdir(parents=True, exist_ok=True)
     for number in range(CLIPS):
-        os.utime(shutil.copy(clip, root / f"videos/{number}.mp4"), (number, number))
+        shutil.copy(clip, root / f"videos/{number}.mp4")
     (root / "train.txt").write_text("".join(f"{n}.mp4,{n % 8}\n" for n in range(CLIPS)))
     return root
 
