@@ -1,10 +1,10 @@
 """All the checks of a data set, of which none stops the next."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from spotting.annotations import Catalog, Entry
+from spotting.annotations import Catalog
 from spotting.checking.classes import coverage_problems, name_problems
 from spotting.checking.events import event_problems
 from spotting.checking.problems import Problem
@@ -12,7 +12,7 @@ from spotting.checking.videos import leak_problems, leftover_problems, open_read
 from spotting.errors import SpottingError
 from spotting.sampling.framing import Framing
 from spotting.sampling.timeline import Sampling
-from spotting.sampling.tracks import Track, place_events
+from spotting.sampling.tracks import Track, make_track
 from spotting.video import Footage
 
 
@@ -47,20 +47,10 @@ class Inspection:
             classes = (*self.classes, *sorted(catalog.counts().keys() - self.classes))
             for entry in (entry for entry in catalog.entries if entry.path in videos):
                 try:
-                    track = _track(entry, videos[entry.path], classes, sampling, framing)
+                    track = make_track(entry, videos[entry.path], classes, sampling, framing)
                 except SpottingError as error:
                     self.problems.append(Problem("labels that do not fit their video", str(error)))
                 else:
                     self.problems += event_problems(track)
                     tracks[name].append(track)
         return tracks
-
-
-def _track(
-    entry: Entry, footage: Footage, classes: Sequence[str], sampling: Sampling, framing: Framing
-) -> Track:
-    timeline = sampling.timeline(footage.clock, entry.interval)
-    if timeline.start >= timeline.stop:
-        raise SpottingError(f"The interval {entry.name!r} holds no frame of {entry.path}")
-    placed = place_events(entry, timeline, classes)
-    return Track(entry.name, footage, timeline, framing.resized(footage), *placed, entry)

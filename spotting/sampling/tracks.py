@@ -55,16 +55,22 @@ def open_tracks(catalog: Catalog, sampling: Sampling, framing: Framing) -> list[
             f"{len(missing)} of {len(entries)} videos are missing: {some(missing, 3)}"
         )
     videos = open_videos([entry.path for entry in entries], [entry.rate for entry in entries])
-    tracks = []
-    for entry, footage in zip(entries, videos, strict=True):
-        timeline = sampling.timeline(footage.clock, entry.interval)
-        if timeline.start >= timeline.stop:
-            raise SpottingError(f"The interval {entry.name!r} holds no frame of {entry.path}")
-        events = place_events(entry, timeline, catalog.classes)
-        size = framing.resized(footage)
-        tracks.append(Track(entry.name, footage, timeline, size, *events, entry))
+    tracks = [
+        make_track(entry, footage, catalog.classes, sampling, framing)
+        for entry, footage in zip(entries, videos, strict=True)
+    ]
     _report(tracks)
     return tracks
+
+
+def make_track(
+    entry: Entry, footage: Footage, classes: Sequence[str], sampling: Sampling, framing: Framing
+) -> Track:
+    timeline = sampling.timeline(footage.clock, entry.interval)
+    if timeline.start >= timeline.stop:
+        raise SpottingError(f"The interval {entry.name!r} holds no frame of {entry.path}")
+    placed = place_events(entry, timeline, classes)
+    return Track(entry.name, footage, timeline, framing.resized(footage), *placed, entry)
 
 
 def place_events(
