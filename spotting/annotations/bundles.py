@@ -73,8 +73,10 @@ def _find(folders: Sequence[Path], name: str) -> Path:
 
 
 def _by_frame(folder: Path, name: str, video: Path) -> Iterator[Run]:
-    start = 0
-    for label, run in groupby(line for _, line in _lines(folder / f"{name}.txt")):
+    start, file = 0, folder / f"{name}.txt"
+    if not (lines := _lines(file)):
+        raise SpottingError(f"{file} is empty")
+    for label, run in groupby(line for _, line in lines):
         yield label, start, (start := start + len(list(run)))
 
 

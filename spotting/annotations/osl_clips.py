@@ -7,13 +7,15 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from spotting.annotations.classes import speller, tidy
+from spotting.annotations.classes import folded, speller, tidy
 from spotting.annotations.faults import fault
 from spotting.annotations.fields import relative_path, split_file
 from spotting.annotations.records import record, records
 from spotting.annotations.spans import ID, UNKNOWN, WHOLE, SpanCatalog, by_video
 from spotting.errors import SpottingError
 from spotting.files import read_json
+
+SINGLE = folded("single_label")
 
 
 class _Head(Struct):
@@ -53,7 +55,9 @@ def parse_osl_clips(data: Any, file: Path, folders: Sequence[Path]) -> SpanCatal
     content = record(data, _File, file)
     samples = records(content.data, _Sample, f"{file}, sample")
     used = {head: _Head() for _, sample in samples for head in sample.labels}
-    single = {name: h for name, h in (content.labels or used).items() if h.type == "single_label"}
+    single = {
+        name: h for name, h in (content.labels or used).items() if folded(h.type.strip()) == SINGLE
+    }
     heads = {name: tuple(map(tidy, head.labels)) for name, head in single.items()}
     spellers = {head: speller(classes) for head, classes in heads.items()}
     main, events = next(iter(heads), SpanCatalog.head), []
@@ -63,9 +67,13 @@ def parse_osl_clips(data: Any, file: Path, folders: Sequence[Path]) -> SpanCatal
         for head, label in labels.items():
             if heads[head] and label not in heads[head]:
                 fault(SpottingError(f"{file}, sample {number}: {head!r} has no class {label!r}"))
-        views = [relative_path(media.path) for media in sample.inputs if media.type == "video"]
+        views = [
+            relative_path(media.path)
+            for media in sample.inputs
+            if folded(media.type.strip()) == "video"
+        ]
         if not views:
-            fault(SpottingError(f"{file}, sample {number} has no video"))
+            fault(SpottingError(f"{file}, sample {number} has no input of type 'video'"))
         for view, path in enumerate(views):
             name = f"{sample.id}#{view}" if sample.id != "" and len(views) > 1 else str(sample.id)
             event = replace(WHOLE, label=labels.get(main, UNKNOWN), notes=labels | {ID: name})

@@ -107,9 +107,12 @@ def test_events_last_until_the_next():
 
 
 def test_osl_clips_have_a_head_for_each_label(tmp_path):
-    heads = {"action": {"labels": ["dive", "push"]}, "card": {"labels": ["no", "yes"]}}
+    heads = {
+        "action": {"labels": ["dive", "push"]},
+        "card": {"type": "Single_Label", "labels": ["no", "yes"]},
+    }
     heads["tags"] = {"type": "multi_label", "labels": ["x"]}
-    views = [{"type": "video", "path": "a.mp4"}, {"type": "video", "path": "b.mp4"}]
+    views = [{"type": "video", "path": "a.mp4"}, {"type": " Video", "path": "b.mp4"}]
     data = [{"id": "one", "inputs": views, "labels": {"card": {"label": "yes"}}}]
     write(tmp_path, {"a.json": json.dumps({"labels": heads, "data": data})})
     for catalog in (read_osl_clips(tmp_path, "a.json"), read_listing(tmp_path / "a.json")):
@@ -213,6 +216,12 @@ def test_salads_and_breakfast(tmp_path, form):
     catalog = read_bundle(tmp_path, "a.bundle", rate=15, form=form)
     assert catalog.entries[0].path.exists()
     assert [row[1:] for row in rows(catalog)] == [(0, 0.2, 1), (0.2, 0.6, 0)]
+
+
+def test_an_empty_file_of_frame_labels_is_named(tmp_path):
+    write(tmp_path, {"a.bundle": "a.txt", "mapping.txt": "0 cut", "groundTruth/a.txt": ""})
+    with pytest.raises(SpottingError, match=r"a\.txt is empty"):
+        read_bundle(tmp_path, "a.bundle", rate=15)
 
 
 def test_all_of_epics_validation_table_against_plain_arithmetic(reference):
