@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -28,14 +29,16 @@ def on_screen(page, aspect=4 / 3):
 
 
 def assert_shows(page, frame):
-    page.wait_for_selector(f'#stage[data-shown="{frame}"]')
-    assert page.input_value("#frame") == str(frame)
+    """By the screen: after two quick seeks, Chromium now and then reports only the first."""
+    page.wait_for_selector("#stage[data-shown]")
     assert_on_screen(page, frame)
+    assert page.input_value("#frame") == str(frame)
 
 
 def assert_on_screen(page, frame):
-    """On a busy machine the screen lags behind the browser's word."""
-    assert any(numbered.numbers([on_screen(page)]) == [frame] for _ in range(30))
+    deadline = time.monotonic() + 30
+    while (shown := numbered.numbers([on_screen(page)])) != [frame]:
+        assert time.monotonic() < deadline, f"The screen shows {shown}"
 
 
 def go_to(page, frame):
