@@ -1,10 +1,9 @@
-"""Time spotting, and opensportslib beside it if that is installed."""
+"""Time spotting, and beside it those of its peers that are installed."""
 
 import argparse
 import os
 import sys
 import tempfile
-from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -28,9 +27,6 @@ def main() -> None:
         os.environ.update({name: str(Path(scratch, name).absolute()) for name in CACHES})
         bench = Bench(given.work.absolute(), Path(scratch).absolute(), given.video, given.golf)
         for side in given.sides:
-            if side == "peer" and not find_spec("opensportslib"):
-                print("opensportslib is not installed, so it is left out")
-                continue
             # A process for each side, so that neither holds the other's memory or threads.
             arguments = side, given.keys, bench, given.output
             process = get_context("spawn").Process(target=measure, args=arguments)

@@ -1,6 +1,7 @@
 """What both sides of a benchmark share: the inputs, and the stopwatch."""
 
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ CLASSES = tuple(f"class {number}" for number in range(17))
 BATCH = (8, 100, 224, 398)  # clips, steps, height, width
 BATCH_FRAMES = BATCH[0] * BATCH[1]
 CACHES = ("SPOTTING_CACHE", "TRITON_CACHE_DIR", "CUPY_CACHE_DIR")
+SPOTTING = (sys.executable, "-c", "from spotting.cli.main import main; main()")
 
 
 @dataclass(frozen=True)

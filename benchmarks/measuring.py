@@ -5,7 +5,9 @@ import os
 import platform
 import sys
 import traceback
+from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,14 @@ from benchmarks.bench import Bench
 from spotting import TUNING
 from spotting.files import write_json
 from spotting.video.workers import cores
+
+OURS = ("ours", "golf", "extras", "models", "growth", "scale", "games", "tasks")
+# The package that each of the others needs, and where its measures are.
+PEERS = (
+    ("opensportslib", "MEASURES", "peer"),
+    ("SoccerNet", "BASELINES", "games"),
+    ("torch", "BASELINES", "tasks"),
+)
 
 
 def measure(side: str, keys: list[str], bench: Bench, output: Path) -> None:
@@ -22,14 +32,9 @@ def measure(side: str, keys: list[str], bench: Bench, output: Path) -> None:
             del os.environ[name]
     import torch
 
-    measures = import_module(f"benchmarks.{side}").MEASURES
-    if side == "peer":
-        measures = measures | import_module("benchmarks.tasks").BASELINES
-    else:
-        for more in ("golf", "extras", "models", "growth", "scale", "tasks"):
-            measures = measures | import_module(f"benchmarks.{more}").MEASURES
-        if unknown := set(keys) - set(measures):
-            sys.exit(f"There is no {', '.join(unknown)}; choose from {', '.join(measures)}")
+    measures = _peers() if side == "peer" else _gathered("MEASURES", *OURS)
+    if side == "ours" and (unknown := set(keys) - set(measures)):
+        sys.exit(f"There is no {', '.join(unknown)}; choose from {', '.join(measures)}")
     card = torch.cuda.get_device_name() if torch.cuda.is_available() else None
     possible = [
         key
@@ -50,6 +55,21 @@ def measure(side: str, keys: list[str], bench: Bench, output: Path) -> None:
         write_json(output, results, indent=2)
         torch.cuda.empty_cache()
     sys.exit(failed)
+
+
+def _peers() -> dict[str, Callable[[Bench], float]]:
+    measures = {}
+    for package, table, module in PEERS:
+        if find_spec(package):
+            measures |= _gathered(table, module)
+        else:
+            print(f"{package} is not installed, so it is left out")
+    return measures
+
+
+def _gathered(table: str, *modules: str) -> dict[str, Callable[[Bench], float]]:
+    tables = (getattr(import_module(f"benchmarks.{name}"), table) for name in modules)
+    return {key: measure for each in tables for key, measure in each.items()}
 
 
 def record(results: dict[str, Any], side: str, key: str, figure: float | None) -> None:

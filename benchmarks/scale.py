@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.bench import CLASSES, Bench
+from benchmarks.bench import CLASSES, SPOTTING, Bench
 
 VIDEOS, EVENTS = 10_000, 100  # the latter in each video
 RATE, FRAMES = 25, 15_000
@@ -53,12 +53,11 @@ def scoring(bench: Bench, form: str, videos: int) -> tuple[float, float]:
     folder = files(bench, videos)
     options = [f"truth={folder / TRUTHS[form]}", f"predictions={folder / 'found.json'}"]
     # A child's peak starts from its parent's, so a small process stands between.
-    command = [sys.executable, "-c", USAGE, sys.executable, "-c", SPOTTING, "score", *options]
+    command = [sys.executable, "-c", USAGE, *SPOTTING, "score", *options]
     seconds, kibibytes = subprocess.check_output(command).split()[-2:]
     return float(seconds), int(kibibytes) / 2**20
 
 
-SPOTTING = "from spotting.cli.main import main; main()"
 USAGE = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)

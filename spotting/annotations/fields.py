@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
@@ -43,10 +44,17 @@ def stated_rate(fps: float | None) -> float | None:
 
 def parse_game_time(text: str, place: object) -> tuple[int | None, Fraction]:
     """The half, if given, and the seconds of `2 - 03:07`."""
+    if parsed := _game_time(text):
+        return parsed
+    raise SpottingError(f"{place}: gameTime {text[:40]!r} is not like '1 - 03:07'")
+
+
+@lru_cache(maxsize=1 << 13)  # more than a match has seconds
+def _game_time(text: str) -> tuple[int | None, Fraction] | None:
     with suppress(ValueError):
         if match := GAME_TIME.fullmatch(text):
             return int(match[1]) if match[1] else None, parse_time(match[2])
-    raise SpottingError(f"{place}: gameTime {text[:40]!r} is not like '1 - 03:07'")
+    return None
 
 
 def relative_path(text: str) -> PurePosixPath:
