@@ -24,12 +24,15 @@ def prepare(arguments: Sequence[str], bundled: Path) -> list[str]:
     _check_own_configs(arguments, bundled)
     sweeping = "-m" in arguments or "--multirun" in arguments
     prepared = [_quoted(argument, sweeping) for argument in arguments]
-    for argument in list(prepared):
-        if argument.startswith("resume="):
-            prepared.insert(
-                prepared.index(argument), argument.replace("resume", "hydra.run.dir", 1)
-            )
-    return prepared
+    resumes = any(each.startswith("resume=") for each in prepared)
+    return [word for each in prepared for word in _on_resuming(each)] if resumes else prepared
+
+
+def _on_resuming(argument: str) -> list[str]:
+    """The run is in its own folder, and may have groups that the default config lacks."""
+    if argument.startswith("resume="):
+        return [argument.replace("resume", "hydra.run.dir", 1), argument]
+    return [f"++{argument}" if argument.startswith(("joint.", "logger.")) else argument]
 
 
 def _quoted(argument: str, sweeping: bool) -> str:

@@ -141,12 +141,14 @@ def _resumed(given: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
     changed = {line.partition("=")[0].lstrip("+~") for line in HydraConfig.get().overrides.task}
     if fixed := [key for key in sorted(changed) if not is_about_the_machine(key)]:
         raise SpottingError(f"A run goes on with its own settings, so leave out {some(fixed)}")
-    for key in changed:
+    for key in sorted(changed):  # a group before its options
         group, _, name = key.rpartition(".")
-        if group:
-            options[group] = (options.get(group) or given[group]) | {name: given[group][name]}
-        else:
+        if not group:
             options[name] = given.get(name)
+        elif options.get(group):
+            options[group] = options[group] | {name: given[group][name]}
+        else:
+            raise SpottingError(f"This run has no {group}, so leave out {key}")
     return options
 
 

@@ -72,6 +72,17 @@ def test_a_resumed_run_keeps_its_id(options, tmp_path, monkeypatch):
     assert first.run_id == second.run_id and (before[0]["epoch"], after[0]["epoch"]) == (1, 2)
 
 
+def test_a_resumed_run_takes_one_option_of_its_logger(options, tmp_path, monkeypatch):
+    stop([*options, *OFFLINE, "logger.project=own"], monkeypatch)
+    run("train", [f"resume={tmp_path}/run", "logger.tags=[again]"])
+    _, (second, _, _) = logged(tmp_path / "run")
+    assert (second.project, list(second.tags)) == ("own", ["again"])
+
+
+def test_an_option_of_the_logger_does_not_turn_it_on(trained):
+    assert "has no logger" in failure("train", f"resume={trained}", "logger.project=own")
+
+
 def test_without_a_network_it_logs_offline(options, tmp_path, monkeypatch):
     init = wandb.init
 
