@@ -63,7 +63,7 @@ def test_an_unshown_event_stays_unshown_in_any_case(saved):
         ('[{"video": "a"}, {"video": "a"}]', "video is listed twice: 'a'"),
         ('[{"video": "a", "events": [{"frame": 1.5, "label": "x"}]}]', "'a', event 1: .*`frame`"),
         ('[{"video": "a\\ud83d"}]', "surrogate"),
-        ('[{"video": "a"},\n]', "line 2 column 1"),
+        ('[{"video": "a"},\n]', "line (2 column 1|1 column 16)"),  # Python 3.13 names the comma
     ],
 )
 def test_what_is_doubtful_names_its_file_and_place(saved, text, message):
