@@ -27,7 +27,7 @@ from spotting.sampling.selection import OnError, Opener, Selection, Selector
 from spotting.scoring.labels import Labels, Scores
 from spotting.sources.base import Source
 from spotting.sources.features import Features
-from spotting.sources.settings import Decoder, DecodeSettings
+from spotting.sources.settings import Decoder, DecodeSettings, decoding
 from spotting.sources.videos import Videos
 from spotting.tasks.label import clip_scores
 from spotting.trust import require_trust
@@ -78,7 +78,7 @@ class Classifier:
         catalog = read_listing(given) if is_listing(given) else read_files(given)
         folder = Path(features).expanduser() if features else None
         selection = self.select(catalog, every=every, features=folder)
-        with self.source(DecodeSettings(decoder)) as source:
+        with self.source(decoding(decoder)) as source:
             scores = self.scores(selection.regions, source)
         return Labels(self.card.vocabulary, selection.regions, scores, selection.dropped)
 

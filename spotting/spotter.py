@@ -30,7 +30,7 @@ from spotting.loading.windows import Failed, window_batches
 from spotting.sampling.tracks import Track, open_tracks
 from spotting.scoring.prediction import Prediction
 from spotting.sources.base import Source
-from spotting.sources.settings import Decoder, DecodeSettings
+from spotting.sources.settings import Decoder, decoding
 from spotting.sources.videos import Videos
 from spotting.tasks.spot import displaced_scores, frame_scores
 from spotting.trust import require_trust
@@ -76,7 +76,7 @@ class Spotter:
         if len(catalog.entries) > 1:
             raise SpottingError(f"{path} holds {len(catalog.entries)} videos: pass one at a time")
         tracks = self.open(within(catalog, start, end))
-        with Videos(self.device, DecodeSettings(decoder)) as source:
+        with Videos(self.device, decoding(decoder)) as source:
             return self.predict_tracks(tracks, source)[0]
 
     def live(self, fps: float | Fraction) -> Live:

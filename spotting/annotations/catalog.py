@@ -34,6 +34,7 @@ class Entry:
     # What the annotations say of the frames that their frame numbers count.
     rate: float | None = None
     length: int | None = None
+    origin: Fraction | None = None  # where it began, if a user has narrowed its interval
 
     def event_frames(self, clock: Clock) -> list[int]:
         """The frame of the video on which each event lies, which may be past its end."""

@@ -13,6 +13,7 @@ from spotting.cli.options import ORIGIN, plain
 from spotting.errors import SpottingError, some
 from spotting.export.e2e import write_e2e, write_e2e_events, write_e2e_scores
 from spotting.export.osl import write_osl_predictions
+from spotting.export.predictions import CANDIDATES, PREDICTIONS
 from spotting.export.soccernet import write_submission
 from spotting.sampling.tracks import open_tracks
 from spotting.scoring.files import read_predictions
@@ -84,7 +85,9 @@ def _export_predictions(job: Job, source: Path, output: Path) -> None:
         files = [_file(output, "predictions.osl.json", ".json", ".json.gz")]
         write_osl_predictions(files[0], listings := _read(job, source), job.head)
     else:
-        stem, candidates = f"pred-{job.split}.0", source / "candidates.json.gz"
+        if job.split == "val" and (source / "val" / PREDICTIONS).is_file():
+            source /= "val"  # of a run
+        stem, candidates = f"pred-{job.split}.0", source / CANDIDATES
         files = [_file(output, f"{stem}.recall.json.gz", ".json", ".json.gz")]
         # E2E-Spot's files come before suppression, which its scorer applies.
         listings = _read(job, candidates if candidates.is_file() else source)

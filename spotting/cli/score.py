@@ -47,7 +47,8 @@ class TruthSettings(ScoreSettings, frozen=True, kw_only=True):
         if not classes and self.metric != "frames":
             raise SpottingError(
                 f"metric={self.metric} also averages classes without events, and {file} has no "
-                "list of classes: choose a dataset=NAME that has one, or set dataset.classes"
+                "list of classes: put a class.txt beside it, choose a dataset=NAME that has one, "
+                "or pass dataset=csv 'dataset.classes=[A,B]'"
             )
         truth = truth.with_classes(classes or shared_classes([truth]))
         if not truth.counts():

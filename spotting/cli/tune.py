@@ -46,6 +46,8 @@ def execute(config: DictConfig) -> None:
     run = Path(job.run)
     trained = _read_config(run / "config.yaml")
     dataset = replace(trained.dataset, root=job.root or trained.dataset.root)
+    if not dataset.folder.is_dir():
+        raise SpottingError(f"The run's data is not in {dataset.folder}: pass root=DIR")
     candidates = _validation(run / "val", dataset)
     # The run's own choice comes first, so that another has to beat it.
     own = trained.events.nms, trained.events.window

@@ -36,7 +36,8 @@ def write_e2e_scores(best: Path, every: Path, listings: Sequence[Listing], folde
         classes, scores = read_scores(folder, listing.name)
         if not (timeline := listing.timeline) or len(scores) != len(timeline.frames):
             raise SpottingError(f"The scores of {listing.name!r} in {folder} do not fit its events")
-        scores = scores[timeline.frames.searchsorted(timeline.picks)]
+        skipped = np.eye(1, scores.shape[1], dtype=scores.dtype).repeat(timeline.first_step, 0)
+        scores = np.vstack([skipped, scores[timeline.frames.searchsorted(timeline.picks)]])
         winners = scores.argmax(1)
         steps = np.flatnonzero(winners)
         videos.append(_events(listing, classes, steps, winners[steps] - 1, scores[steps].max(1)))
@@ -49,7 +50,7 @@ def write_e2e_scores(best: Path, every: Path, listings: Sequence[Listing], folde
 def _events(listing: Listing, classes: Sequence[str], *columns: NDArray[Any]) -> dict[str, Any]:
     rows = zip(*(column.tolist() for column in columns), strict=True)
     events = [{"frame": step, "label": classes[n], "score": score} for step, n, score in rows]
-    return {"video": listing.name, "fps": listing.rate or -1, "events": events}
+    return {"video": listing.name, "fps": listing.rate or -1, **listing.source(), "events": events}
 
 
 def _video(entry: Entry, track: Track) -> dict[str, Any]:

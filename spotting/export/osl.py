@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from spotting.export.soccernet import game_time
 from spotting.files import write_json
-from spotting.scoring.listing import SIDES, Listing, milliseconds_of
+from spotting.scoring.listing import SIDES, Listing, origin_of
 
 
 def write_osl_predictions(file: Path, listings: Sequence[Listing], head: str) -> None:
@@ -25,7 +23,7 @@ def _sample(listing: Listing, head: str) -> dict[str, Any]:
     """`fps` and `frame` count sampled frames, and an interval's times count from its start."""
     listing, times = listing.in_time()
     if timeline := listing.timeline:
-        times = times - milliseconds_of(np.array([timeline.start]), timeline.clock)
+        times = times - origin_of(timeline)
     steps = None if listing.frames is None else listing.steps()
     events = [
         {
@@ -39,5 +37,6 @@ def _sample(listing: Listing, head: str) -> dict[str, Any]:
         }
         for row in range(len(times))
     ]
-    video = {"type": "video", "path": listing.name}
-    return {"inputs": [video | ({"fps": listing.rate} if listing.rate else {})], "events": events}
+    video: dict[str, Any] = {"type": "video", "path": listing.name}
+    video |= {"fps": listing.rate} if listing.rate else {}
+    return {"inputs": [video], **listing.source(), "events": events}

@@ -12,10 +12,8 @@ from spotting.annotations import Catalog
 from spotting.ensemble import Ensemble, Views
 from spotting.errors import SpottingError, some
 from spotting.export.clips import write_clips
-from spotting.export.subtitles import HEADER, cues, subtitle_file
-from spotting.files import atomic
 from spotting.inference.origin import Origin, model_key
-from spotting.inference.output import Output, claim, is_clip
+from spotting.inference.output import Output, claim, is_clip, is_earlier_clip
 from spotting.scoring.prediction import Prediction
 from spotting.sources.settings import DecodeSettings
 from spotting.sources.videos import Videos
@@ -57,7 +55,7 @@ class Batch:
                 output.write_tables(names)
             finished = [name for name in names if name in output]
             for name in finished:
-                self._write_extras(output[name], named[name][1][0].footage)
+                self._write_extras(output, name, named[name][1][0].footage)
             return [output[name] for name in finished]
 
     def check(self) -> None:
@@ -70,15 +68,16 @@ class Batch:
             )
 
     def _without_own_clips(self, catalog: Catalog) -> Catalog:
-        """An output folder may lie within the input folder."""
+        """This output folder, or another, may lie within the input folder."""
         folder = self._folder.resolve()
         entries = tuple(
             entry
             for entry in catalog.entries
             if not (is_clip(entry.path) and entry.path.resolve().is_relative_to(folder))
+            and not is_earlier_clip(entry)
         )
         if not entries:
-            raise SpottingError("The input holds no video, other than clips of this output")
+            raise SpottingError("The input holds no video, other than clips of an output")
         self._total = len(entries)
         return replace(catalog, entries=entries)
 
@@ -112,19 +111,18 @@ class Batch:
                 self._fail,
             )
 
-    def _write_extras(self, prediction: Prediction, footage: Footage) -> None:
+    def _write_extras(self, output: Output, name: str, footage: Footage) -> None:
         subtitles, clip_seconds = self._extras
         if not footage.clock.timed and (subtitles or clip_seconds):
             log.warning(f"Subtitles and clips need the frame rate, in {footage.path / 'fps.txt'}")
             return
         try:
             if subtitles:
-                with atomic(subtitle_file(self._folder, prediction.name)) as file:
-                    file.write((HEADER + cues(prediction.events)).encode())
+                output.write_subtitles(name)
             if clip_seconds:
-                write_clips(self._folder, prediction, footage, clip_seconds)
+                write_clips(self._folder, output[name], footage, clip_seconds)
         except (SpottingError, OSError) as error:
-            self._fail(prediction.name, error)
+            self._fail(name, error)
 
     def _fail(self, name: str, error: Exception) -> None:
         if name not in self._failures and self._total > 1:

@@ -23,13 +23,20 @@ def read_inputs(
     """Each is a video, a folder, a split file or, if nothing has that name, a glob."""
     entries: dict[object, Entry] = {}
     for path in map(Path, inputs):
-        if os.path.lexists(path) or not glob.has_magic(str(path)):
-            found = read_any(path, videos=videos, head=head).entries
-        elif not (found := tuple(_matches(path))):
-            raise SpottingError(f"No video has the name or matches the pattern {path}")
-        for entry in found:
+        for entry in _entries(path, videos, head):
             entries.setdefault((entry.path.absolute(), entry.interval), replace(entry, events=None))
     return Catalog((), _told_apart(list(entries.values())))
+
+
+def _entries(path: Path, videos: Path | None, head: str | None) -> Sequence[Entry]:
+    if not os.path.lexists(path):
+        if glob.has_magic(str(path)):
+            if not (found := tuple(_matches(path))):
+                raise SpottingError(f"No video has the name or matches the pattern {path}")
+            return found
+        if path.suffix.lower() in VIDEO_SUFFIXES:  # it fails by itself, as a broken one does
+            return [Entry(path.stem, path)]
+    return read_any(path, videos=videos, head=head).entries
 
 
 def within(catalog: Catalog, start: Time | None, end: Time | None) -> Catalog:
@@ -41,9 +48,9 @@ def within(catalog: Catalog, start: Time | None, end: Time | None) -> Catalog:
         raise SpottingError(f"end={end} must come after start={start or 0}")
     entries = []
     for entry in catalog.entries:
-        own = entry.interval or (first, last)
+        own = entry.interval or (Fraction(0), last)
         if (interval := (max(first, own[0]), min(last, own[1])))[0] < interval[1]:
-            entries.append(replace(entry, interval=interval))
+            entries.append(replace(entry, interval=interval, origin=own[0]))
     if not entries:
         raise SpottingError("No annotated interval of the input lies between start and end")
     return replace(catalog, entries=tuple(entries))

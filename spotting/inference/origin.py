@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from pathlib import Path
 from typing import Self
 
 import msgspec
@@ -29,7 +30,18 @@ class Origin(msgspec.Struct):
         return cls(track.name, path, model, _content_key(track.footage), sampling)
 
     def gives_same_scores(self, other: Self) -> bool:
-        return replace(self, path=other.path) == other
+        return replace(self, video=other.video, path=other.path) == other
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """The same for a video, or an annotated interval of it, under any name and range."""
+        origin = self.sampling.origin
+        return os.path.realpath(self.path), self.sampling.start if origin is None else origin
+
+    def has_moved_to(self, other: Self) -> bool:
+        """The copy of a frame folder has other times, which follow the colon."""
+        is_alike = self.content.partition(":")[0] == other.content.partition(":")[0]
+        return is_alike and not Path(self.path).exists()
 
 
 def model_key(ensemble: Ensemble) -> str:
@@ -48,6 +60,8 @@ def _content_key(footage: Footage) -> str:
     if isinstance(footage, Video):
         return footage.key
     with os.scandir(footage.path) as files:
-        jpegs = (file for file in files if FRAME_NAME.fullmatch(file.name))
-        facts = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in jpegs)
-    return hashlib.blake2b(repr(facts).encode(), digest_size=12).hexdigest()
+        jpegs = sorted((f.name, f.stat()) for f in files if FRAME_NAME.fullmatch(f.name))
+    sizes = [(name, status.st_size) for name, status in jpegs]
+    times = [status.st_mtime_ns for _, status in jpegs]
+    digests = (hashlib.blake2b(repr(facts).encode(), digest_size=12) for facts in (sizes, times))
+    return ":".join(digest.hexdigest() for digest in digests)

@@ -8,7 +8,8 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
+from functools import cached_property
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from zipfile import BadZipFile
@@ -17,6 +18,7 @@ import msgspec
 import numpy as np
 from filelock import FileLock, Timeout
 
+from spotting.annotations import Entry
 from spotting.checkpoint import Card
 from spotting.errors import SpottingError
 from spotting.export.clips import CLIP_NAME, clip_folder
@@ -27,14 +29,14 @@ from spotting.export.predictions import (
     write_scores,
     write_tables,
 )
-from spotting.export.subtitles import subtitle_file
-from spotting.files import write_json
+from spotting.export.subtitles import HEADER, cues, subtitle_file
+from spotting.files import atomic, fingerprint, write_json
 from spotting.inference.origin import Origin
 from spotting.scoring.prediction import Decision, Head, Prediction
 
 log = logging.getLogger(__name__)
 
-DECISION = "decision.json"
+DECISION, WRITTEN = "decision.json", ".written.json"
 
 T = TypeVar("T")
 
@@ -66,21 +68,25 @@ class Output:
     def admit(self, origins: Sequence[Origin]) -> list[str]:
         """Make room for these videos, and return the name under which each goes here."""
         names, taken = [], {origin.video for origin in origins}
-        outdated = set(self._listed) - set(self._finished)
         for origin in origins:
-            name = self._name_for(origin, taken)
-            taken.add(name)
-            names.append(name)
-            earlier = self._finished.get(name)
-            if earlier and earlier.origin.gives_same_scores(_renamed(origin, name)):
-                if earlier.origin.path != origin.path:
-                    moved = replace(earlier.prediction, path=Path(origin.path))
-                    self.add(_renamed(origin, name), moved)
-            elif earlier or scores_file(self.folder, name).exists():
-                self._finished.pop(name, None)
-                outdated.add(name)
+            names.append(self._name_for(origin, taken))
+            taken.add(names[-1])
+        places = {each.origin.place: each for each in self._finished.values()}
+        outdated, carried = set(self._listed) - set(self._finished), []
+        for origin in map(_renamed, origins, names):
+            own, twin = self._finished.get(origin.video), places.get(origin.place)
+            same = [x for x in (own, twin) if x and x.origin.gives_same_scores(origin)]
+            if twin and twin.origin.video not in taken:  # or the tables would list it twice
+                outdated.add(twin.origin.video)
+            if not (same and same[0] is own) and scores_file(self.folder, origin.video).exists():
+                outdated.add(origin.video)
+            if same and same[0].origin != origin:
+                found = replace(same[0].prediction, name=origin.video, path=Path(origin.path))
+                carried.append((origin, found))
         self._set_aside(outdated)
         write_json(self.folder / DECISION, self._card.decision)
+        for origin, found in carried:
+            self.add(origin, found)
         return names
 
     def add(self, origin: Origin, prediction: Prediction) -> None:
@@ -93,13 +99,23 @@ class Output:
         others = (name for name in [*self._listed, *self._finished] if name not in own)
         if order := [name for name in dict.fromkeys(others) | own if name in self]:
             write_tables(self.folder, [self[name] for name in order])
+            write_json(self.folder / WRITTEN, self._fingerprints())
+
+    def write_subtitles(self, name: str) -> None:
+        file, text = subtitle_file(self.folder, name), (HEADER + cues(self[name].events)).encode()
+        if file.exists() and file.read_bytes() != text:  # the user has edited it
+            self._move([file])
+        with atomic(file) as stream:
+            stream.write(text)
 
     def _name_for(self, origin: Origin, taken: set[str]) -> str:
         """Its own, unless another file has that."""
         name = origin.video
         for number in count(2):
             holder = self._finished.get(name)
-            if holder and (holder.origin.path == origin.path or _has_moved(holder.origin, origin)):
+            if holder and holder.origin.place[0] == origin.place[0]:
+                break
+            if holder and holder.origin.has_moved_to(origin):
                 break
             if not holder and (name == origin.video or name not in taken):
                 break
@@ -110,20 +126,34 @@ class Output:
         """The scores of `outdated` videos, and all that no longer follows from scores."""
         folder = self.folder
         is_same = _read_json(folder / DECISION, Decision) == self._card.decision
-        if is_same and not outdated:
+        written = _read_json(folder / WRITTEN, dict[str, str]) or {}
+        if is_same and not outdated and self._fingerprints().items() <= written.items():
             return
-        paths = [folder / name for name in (*TABLES, DECISION)]
+        paths = [folder / name for name in (*TABLES, DECISION, WRITTEN)]
         for name in outdated if is_same else outdated | set(self._finished):
             clips = clip_folder(folder, name).glob("*.mp4")
             paths += [subtitle_file(folder, name), *filter(is_clip, clips)]
         paths += [scores_file(folder, name) for name in outdated]
-        if paths := [path for path in paths if path.exists()]:
-            homes = (folder / "earlier" / str(number) for number in count(1))
-            home = next(home for home in homes if not home.exists())
-            for path in paths:
-                (moved := home / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
-                path.rename(moved)
-            log.info(f"Results from other settings or footage have moved to {home}")
+        self._move([path for path in paths if path.exists()])
+        for name in outdated:
+            self._finished.pop(name, None)
+
+    def _move(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            moved = self._earlier / path.relative_to(self.folder)
+            moved.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(moved)
+
+    @cached_property
+    def _earlier(self) -> Path:
+        homes = (self.folder / "earlier" / str(number) for number in count(1))
+        home = next(home for home in homes if not home.exists())
+        log.info(f"What this run replaces moves to {home}")
+        return home
+
+    def _fingerprints(self) -> dict[str, str]:
+        """They differ from those in `WRITTEN` once the user has edited a table."""
+        return {name: fingerprint(f) for name in TABLES if (f := self.folder / name).exists()}
 
     def _read(self, file: Path) -> _Finished | None:
         card = self._card
@@ -146,6 +176,8 @@ def claim(folder: Path) -> Iterator[None]:
     """The folder for this process alone."""
     if (folder / "last.pt").exists():
         raise SpottingError(f"output={folder} is a run, whose test predictions would be lost")
+    if folder.name == "val" and (folder.parent / "last.pt").exists():
+        raise SpottingError(f"output={folder} holds the validation predictions of a run")
     is_ours = _listed(folder / PREDICTIONS) or (folder / DECISION).exists()
     if not is_ours and (taken := [name for name in TABLES if (folder / name).exists()]):
         raise SpottingError(f"{folder / taken[0]} would be overwritten: choose another output")
@@ -158,16 +190,19 @@ def claim(folder: Path) -> Iterator[None]:
         yield
 
 
+def is_earlier_clip(entry: Entry) -> bool:
+    """Whether it was found by searching a folder within which an output lies."""
+    searched = islice(entry.path.parents, entry.name.count("/"))
+    homes = (folder.parent for folder in searched if folder.name == "clips")
+    return is_clip(entry.path) and any((home / DECISION).exists() for home in homes)
+
+
 def is_clip(path: Path) -> bool:
     return bool(CLIP_NAME.fullmatch(path.name))
 
 
 def _renamed(origin: Origin, name: str) -> Origin:
     return msgspec.structs.replace(origin, video=name)
-
-
-def _has_moved(earlier: Origin, now: Origin) -> bool:
-    return earlier.content == now.content and not Path(earlier.path).exists()
 
 
 def _listed(file: Path) -> list[str]:

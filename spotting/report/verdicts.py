@@ -99,5 +99,5 @@ def _misses(
         scores[hit[hit >= 0]] = result.listing.scores[hit >= 0]
         for row, (position, label) in enumerate(np.transpose(truth).tolist()):
             curve = result.curves.get(result.listing.classes[label], ())
-            level = int(curve[position]) if position < len(curve) else 0
+            level = int(curve[position]) if 0 <= position < len(curve) else 0
             yield Mistake((-scores[row], -level), number, row, position)

@@ -14,17 +14,20 @@ from spotting.video.clock import Clock
 MOST_FRAMES = 10**8
 
 
-class TimelineRecord(Struct):
+class TimelineRecord(Struct, omit_defaults=True):
     stride: Positive
     by_time: Rate | None
     start: Count
     stop: Positive
     tick: tuple[Positive, Positive] | None  # in seconds, as a fraction
     durations: list[tuple[Count, Positive]]  # so many ticks each, for so many frames in a row
+    origin: Count | None = None
 
     def __post_init__(self) -> None:
         if not self.start < self.stop <= sum(count for _, count in self.durations) <= MOST_FRAMES:
             raise ValueError(f"Expected start < stop <= frames <= {MOST_FRAMES}")
+        if (self.origin or 0) > self.start:
+            raise ValueError("Expected origin <= start")
 
     @classmethod
     def of(cls, timeline: Timeline) -> Self:
@@ -36,9 +39,10 @@ class TimelineRecord(Struct):
             timeline.stop,
             clock.tick.as_integer_ratio() if clock.timed else None,
             [(ticks, len(list(run))) for ticks, run in groupby(np.diff(clock.ticks).tolist())],
+            timeline.origin,
         )
 
     def timeline(self) -> Timeline:
         ticks = np.repeat(*np.array([(0, 1), *self.durations]).T).cumsum()
         clock = Clock(ticks, Fraction(*self.tick or (1, 1)), timed=self.tick is not None)
-        return Timeline(clock, self.start, self.stop, self.stride, self.by_time)
+        return Timeline(clock, self.start, self.stop, self.stride, self.by_time, self.origin)

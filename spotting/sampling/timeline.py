@@ -23,6 +23,7 @@ class Timeline:
     stop: int
     stride: int = 1
     by_time: float | None = None  # frames per second
+    origin: int | None = None  # the frame from which other tools count, if that is not `start`
 
     @cached_property
     def picks(self) -> Integers:
@@ -41,12 +42,25 @@ class Timeline:
         return self.by_time or (float(self.clock.rate / self.stride) if self.clock.timed else None)
 
     def nearest(self, frames: ArrayLike) -> Integers:
-        """Positions in `self.frames`, the earlier on a tie. Counting goes on past the end."""
+        """Positions in `self.frames`, the earlier on a tie. Counting goes on past either end."""
         frames = np.asarray(frames, np.int64)
         inside = (self.frames[:-1] + self.frames[1:]).searchsorted(2 * frames)
+        away = np.maximum(1, self._steps_in(abs(frames - self.frames[inside])))
+        return inside + away * ((frames >= self.stop).astype(int) - (frames < self.start))
+
+    @property
+    def first_frame(self) -> int:
+        """What other tools call frame 0: the first of a video, or of an annotated interval."""
+        return self.start if self.origin is None else self.origin
+
+    @property
+    def first_step(self) -> int:
+        """The number that they give to the first of `picks`."""
+        return int(self._steps_in(np.array(self.start - self.first_frame)))
+
+    def _steps_in(self, frames: Integers) -> Integers:
         spacing = float(self.clock.rate) / self.by_time if self.by_time else self.stride
-        beyond = np.maximum(1, np.round((frames - self.frames[-1]) / spacing)).astype(np.int64)
-        return np.where(frames < len(self.clock), inside, len(self.frames) - 1 + beyond)
+        return np.round(frames / spacing).astype(np.int64)
 
 
 class Sampling(Settings, frozen=True):

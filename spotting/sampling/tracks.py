@@ -69,6 +69,11 @@ def make_track(
     timeline = sampling.timeline(footage.clock, entry.interval)
     if timeline.start >= timeline.stop:
         raise SpottingError(f"The interval {entry.name!r} holds no frame of {entry.path}")
+    if (
+        entry.origin is not None
+        and (origin := footage.clock.frame_at(entry.origin)) < timeline.start
+    ):
+        timeline = dataclasses.replace(timeline, origin=origin)
     placed = place_events(entry, timeline, classes)
     return Track(entry.name, footage, timeline, framing.resized(footage), *placed, entry)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,7 +23,8 @@ from spotting.errors import SpottingError
 from spotting.files import read_json
 from spotting.limits import MOST_FRAMES
 from spotting.sampling.record import TimelineRecord
-from spotting.scoring.listing import Listing, sides_of
+from spotting.sampling.timeline import Timeline
+from spotting.scoring.listing import Listing, origin_of, sides_of
 from spotting.settings import Share
 
 RESULTS = "results_spotting.json"
@@ -49,7 +51,8 @@ class _Video(Struct):
     video: str | int
     events: list[Any]
     fps: float | None = None
-    sampling: TimelineRecord | None = None
+    sampling: TimelineRecord | None = None  # in our own files, which count the source's frames
+    sampled_from: TimelineRecord | None = None  # in our exports, which count steps
 
 
 class _Input(Struct):
@@ -60,6 +63,7 @@ class _Input(Struct):
 class _Sample(Struct):
     inputs: Annotated[list[_Input], Meta(min_length=1)]
     events: list[Any] = field(default_factory=list)
+    sampled_from: TimelineRecord | None = None
 
 
 class _Osl(Struct):
@@ -84,6 +88,10 @@ def read_predictions(path: Path) -> list[Listing]:
     """A file, a folder that holds `predictions.json`, or a SoccerNet zip or folder."""
     if (path / "predictions.json").is_file():
         path /= "predictions.json"
+    if path.suffix.lower() == ".csv":
+        raise SpottingError(
+            f"{path} lists only the likeliest events: give the folder that it is in"
+        )
     if holds_games(path):
         games = game_files(path, RESULTS)
         if not (halves := [h for game, file, data in games for h in _halves(game, data, file)]):
@@ -95,11 +103,12 @@ def read_predictions(path: Path) -> list[Listing]:
     if isinstance(data, dict):
         samples = records(record(data, _Osl, path).data, _Sample, f"{path}, video")
         videos = [
-            _Video(video_stem(s.inputs[0].path), s.events, s.inputs[0].fps) for _, s in samples
+            _Video(video_stem(s.inputs[0].path), s.events, s.inputs[0].fps, None, s.sampled_from)
+            for _, s in samples
         ]
     else:
         videos = [video for _, video in records(data, _Video, f"{path}, video")]
-    if sum(_frames(video.sampling) for video in videos if video.sampling) > MOST_FRAMES:
+    if sum(_frames(r) for v in videos if (r := v.sampling or v.sampled_from)) > MOST_FRAMES:
         raise SpottingError(f"The videos of {path} have over {MOST_FRAMES:,} frames, the limit")
     return [_listing(video, path) for video in videos]
 
@@ -121,7 +130,7 @@ def _listing(video: _Video, file: Path) -> Listing:
     timeline = video.sampling.timeline() if video.sampling else None
     if None in frames and (timeline or None in times):
         raise SpottingError(f"{file}: not every event of {name!r} has a `frame`")
-    return Listing(
+    listing = Listing(
         name,
         *_columns(events),
         frames=None if None in frames else np.array(frames, np.int64),
@@ -129,6 +138,20 @@ def _listing(video: _Video, file: Path) -> Listing:
         rate=timeline.rate if timeline else stated_rate(video.fps),
         timeline=timeline,
     )
+    if video.sampled_from and not timeline:
+        return _in_source(listing, video.sampled_from.timeline())
+    return listing
+
+
+def _in_source(exported: Listing, timeline: Timeline) -> Listing:
+    """As it was before the export, unless another tool has since added events that do not fit."""
+    if exported.frames is None:
+        return exported
+    steps, times = exported.frames - timeline.first_step, exported.milliseconds
+    if ((steps < 0) | (steps >= len(timeline.picks))).any():
+        return exported
+    times = times + origin_of(timeline) if times is not None and timeline.clock.timed else None
+    return replace(exported, frames=timeline.picks[steps], milliseconds=times, timeline=timeline)
 
 
 def _halves(game: str, data: Any, file: Path) -> Iterator[Listing]:

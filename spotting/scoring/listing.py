@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotting.errors import SpottingError
+from spotting.sampling.record import TimelineRecord
 from spotting.sampling.timeline import Timeline
 from spotting.scoring.detections import Detections
 from spotting.scoring.prediction import Prediction
@@ -28,7 +29,7 @@ class Listing:
     frames: Integers | None = None  # of the source video with a timeline, and else sampled ones
     milliseconds: Integers | None = None
     rate: float | None = None  # of the sampled frames
-    timeline: Timeline | None = None  # only our own files record it
+    timeline: Timeline | None = None  # only our own files and exports record it
 
     @classmethod
     def of(cls, prediction: Prediction) -> Self:
@@ -59,6 +60,10 @@ class Listing:
         positions = self.positions()
         return steps_of(positions, self.timeline) if self.timeline else positions
 
+    def source(self) -> dict[str, TimelineRecord]:
+        """What an export adds, so that its `steps` can be turned back into frames."""
+        return {"sampled_from": TimelineRecord.of(self.timeline)} if self.timeline else {}
+
     def in_time(self) -> tuple[Self, Integers]:
         """The events in the order in which a submission lists them, and their milliseconds.
 
@@ -76,14 +81,17 @@ class Listing:
         return self.select(order), milliseconds_of(self.frames[order], self.timeline.clock)
 
     def suppressed(self, rule: Rule, window: int, grid: int | None = None) -> Self:
-        """Each side is a class of its own. Without frames, `window` counts bins of `grid`."""
+        """Without frames, `window` counts bins of `grid`.
+
+        Our models name one side for a frame. Those of other tools have a class for each side.
+        """
         if rule == "none":
             return self
         if self.frames is None and self.milliseconds is not None and grid:
             positions = bins_of(self.milliseconds, grid)
         else:
             positions = self.positions()
-        kinds = self.labels * (len(SIDES) + 1) + self.sides + 1
+        kinds = self.labels if self.timeline else self.labels * (len(SIDES) + 1) + self.sides + 1
         scores = rescore(Detections(positions, kinds, self.scores), rule, window)
         return replace(self, scores=scores).select(scores != REMOVED)
 
@@ -111,7 +119,13 @@ def sides_of(teams: Iterable[str | None]) -> Integers:
 def steps_of(positions: Integers, timeline: Timeline) -> Integers:
     """The first step that shows each sampled frame. Counting goes on past the end."""
     beyond = (positions - len(timeline.frames) + 1).clip(min=0)
-    return timeline.picks.searchsorted(timeline.frames[positions - beyond]) + beyond
+    steps = timeline.picks.searchsorted(timeline.frames[positions - beyond])
+    return timeline.first_step + steps + beyond
+
+
+def origin_of(timeline: Timeline) -> Integers:
+    """The millisecond from which other tools count."""
+    return milliseconds_of(np.array([timeline.first_frame]), timeline.clock)
 
 
 def milliseconds_of(frames: Integers, clock: Clock) -> Integers:

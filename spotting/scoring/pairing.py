@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from spotting.annotations import Catalog, Entry
+from spotting.annotations.catalog import SAME_RATE
 from spotting.annotations.games import half_of
 from spotting.errors import SpottingError, some
+from spotting.sampling.timeline import Timeline
 from spotting.sampling.tracks import place_events
 from spotting.scoring.detections import Detections, Truth
 from spotting.scoring.listing import SIDES, Listing, milliseconds_of
@@ -29,6 +31,11 @@ class Pair(NamedTuple):
         entry, listing = self
         found = Detections(listing.positions(), listing.labels, listing.scores)
         if listing.timeline:
+            if not listing.timeline.clock.timed and _in_seconds(entry):
+                raise SpottingError(
+                    f"The truth of {entry.name!r} is in seconds, but it was predicted on frames "
+                    "without a rate: put an fps.txt among them, and predict again"
+                )
             return Truth(*place_events(entry, listing.timeline, listing.classes)), found
         labels = self._labels()
         if not len(found.labels):  # then it does not matter where the events are
@@ -72,12 +79,12 @@ class Pair(NamedTuple):
     def _peer_frames(self) -> list[int]:
         """The true events in the frames that a peer's file counts, which go at its `fps`."""
         entry, rate = self._from_interval(), self.listing.rate
-        if not rate and any(isinstance(event.at, Fraction) for event in entry.events or ()):
+        if not rate and _in_seconds(entry):
             raise SpottingError(
                 f"The predictions give no fps for {entry.name!r}, whose truth is in seconds"
             )
         length = entry.length or 1
-        if rate and entry.rate:
+        if rate and entry.rate and abs(rate / entry.rate - 1) >= SAME_RATE:
             length = max(1, round(length * rate / entry.rate))
         return entry.event_frames(Clock.steady(length, rate))
 
@@ -112,11 +119,46 @@ def pair_with_truth(listings: Sequence[Listing], truth: Catalog, origin: object)
         log.warning(f"Leaving out predictions for videos that have no truth: {some(extra)}")
     if missed := [n for n, entry in entries.items() if n not in predicted and entry.events]:
         log.warning(f"Counting as missed the videos that have no predictions: {some(missed)}")
-    if odd := {name for listing in listings for name in listing.classes} - set(truth.classes):
+    named = {name for listing in listings for name in listing.classes}
+    if odd := named - set(truth.classes):
         log.warning(f"Leaving out predictions of classes that the truth lacks: {some(sorted(odd))}")
+    if predicted and (unnamed := sorted(truth.counts().keys() - named)):
+        log.warning(f"Counting as missed the classes that have no predictions: {some(unnamed)}")
     predicted |= {name: Listing.empty(name) for name in entries if name not in predicted}
-    return [
-        Pair(entries[name], listing.with_classes(truth.classes))
+    pairs = [
+        Pair(_in_source(entries[name], listing.timeline), listing.with_classes(truth.classes))
         for name, listing in predicted.items()
         if name in entries
     ]
+    if partly := [pair.entry.name for pair in pairs if _leaves_events_out(pair)]:
+        log.warning(f"Counting as missed the events outside the predicted range of {some(partly)}")
+    return pairs
+
+
+def _in_source(entry: Entry, timeline: Timeline | None) -> Entry:
+    """Exported annotations count the sampled frames, which their number gives away."""
+    if not (
+        timeline and entry.events and entry.length == len(timeline.picks) < len(timeline.clock)
+    ):
+        return entry
+    if timeline.origin is not None or (entry.rate or 0) > 1.01 * (timeline.rate or 0):
+        return entry
+    picks, last = timeline.picks, len(timeline.picks) - 1
+    frames = (
+        int(picks[at]) if at <= last else timeline.stop + (at - last) * timeline.stride
+        for at in (int(event.at) for event in entry.events)
+    )
+    events = tuple(replace(event, at=at) for event, at in zip(entry.events, frames, strict=True))
+    return replace(entry, events=events, rate=None, length=None)
+
+
+def _in_seconds(entry: Entry) -> bool:
+    return any(isinstance(event.at, Fraction) for event in entry.events or ())
+
+
+def _leaves_events_out(pair: Pair) -> bool:
+    timeline = pair.listing.timeline
+    if not timeline or timeline.stop - timeline.start == len(timeline.clock):
+        return False
+    frames = pair.entry.event_frames(timeline.clock)
+    return any(not timeline.start <= frame < timeline.stop for frame in frames)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from spotting.settings import Amount, Positive, Settings
+from spotting.settings import Amount, Positive, Settings, convert
 
 Decoder = Literal["auto", "dali", "pyav"]
 
@@ -13,6 +13,10 @@ class DecodeSettings(Settings, frozen=True):
     decoder: Decoder
     workers: Positive | None = None  # PyAV's processes; by default one for each core
     pipelines: Positive | None = None  # DALI's; by default one for each NVDEC engine
+
+
+def decoding(decoder: Decoder) -> DecodeSettings:
+    return convert({"decoder": decoder}, DecodeSettings, "Wrong argument")
 
 
 class SourceSettings(DecodeSettings, frozen=True, kw_only=True):

@@ -84,6 +84,8 @@ def is_pipe(path: Path) -> bool:
 def follow(path: Path, patience: float) -> Iterator[Stream]:
     """A pipe ends when it is closed, and a file once it has not grown for `patience` seconds."""
     name = "the standard input" if path == STANDARD_INPUT else str(path)
+    if not (is_pipe(path) or path.exists()):
+        raise SpottingError(f"There is no video at {path}")
     source = sys.stdin.fileno() if path == STANDARD_INPUT else path
     with io.FileIO(source, closefd=path != STANDARD_INPUT) as file:
         decoded = _decode(_Waiting(file, 0 if is_pipe(path) else patience), name)

@@ -134,6 +134,7 @@ def test_e2e_spots_three_files(tmp_path):
         if value >= 0.01
     ]
     shell = {"video": first.name, "fps": 25 / STRIDE}
+    shell["sampled_from"] = load(tmp_path / "run/predictions.json")[0]["sampling"]
     assert read_json(out / "pred-val.0.recall.json.gz")[0] == shell | {"events": every}
     best = [event for event in every if event["score"] == max(scores[event["frame"]])]
     assert best and load(out / "pred-val.0.json")[0] == shell | {"events": best}

@@ -83,12 +83,61 @@ def test_globs_and_lists_take_names_as_they_are(infer, options, tmp_path, monkey
 def test_namesakes_do_not_collide_in_one_run_or_over_several(infer, tmp_path):
     one, two, three = clips(tmp_path, "mon/match.mp4", "tue/match.mp4", "tue/match.mkv")
     assert list(infer(f"[{one},{two}]")) == ["mon/match", "tue/match"]
-    assert list(infer(f"{tmp_path}/tue/*"))[2:] == ["match.mkv", "match.mp4"]
+    assert list(infer(f"{tmp_path}/tue/*")) == ["mon/match", "match.mkv", "match.mp4"]
     for video in (one, two, three, two):
         found = infer(video)
     lengths = [found[name]["num_frames"] for name in ("match", "match (2)", "match (3)")]
-    assert lengths == [10, 11, 12] and len(found) == 7
-    assert not (tmp_path / "out/earlier").exists()
+    assert lengths == [10, 11, 12] and len(found) == 3
+
+
+def test_a_video_is_predicted_and_listed_once_however_it_is_reached(
+    infer, batches, tmp_path, monkeypatch
+):
+    clips(tmp_path / "in/videos", "a.mp4")
+    events = infer(tmp_path / "in")["videos/a"]["events"]
+    monkeypatch.chdir(tmp_path / "out")
+    for source in (tmp_path / "in/videos", "../in/videos/a.mp4"):
+        assert {name: video["events"] for name, video in infer(source).items()} == {"a": events}
+    assert batches == [1]
+
+
+def test_a_frame_folder_that_was_copied_elsewhere_keeps_its_name(infer, tmp_path):
+    infer(numbered.folder(tmp_path / "in/a", 6))
+    shutil.copytree(tmp_path / "in", tmp_path / "moved", copy_function=shutil.copy)
+    shutil.rmtree(tmp_path / "in")
+    assert list(infer(tmp_path / "moved")) == ["a"]
+
+
+def test_a_missing_video_stops_no_other(options, tmp_path):
+    (video,) = clips(tmp_path, "a.mp4")
+    assert "failed: 'gone'" in failure("infer", *options, f"input=[{video},{tmp_path}/gone.mp4]")
+    assert list(listed(tmp_path / "out")) == ["a"]
+
+
+def test_what_a_user_has_edited_is_kept(infer, tmp_path):
+    (video,), out = clips(tmp_path, "a.mp4"), tmp_path / "out"
+    for _ in range(2):
+        infer(video, "subtitles=true")
+    assert not (out / "earlier").exists()
+    for name in ("events.csv", "subtitles/a.vtt"):
+        (out / name).write_text("corrected")
+    infer(video, "subtitles=true")
+    kept = contents(out / "earlier/1")
+    assert kept["events.csv"] == kept["subtitles/a.vtt"] == b"corrected"
+
+
+def test_the_clips_of_another_output_are_input_only_when_asked_for(infer, options, tmp_path):
+    clips(tmp_path / "in", "a.mp4")
+    first = [f"output={tmp_path}/in/first", "clips=true", "events.threshold=0"]
+    run("infer", [*options, f"input={tmp_path}/in", *first])
+    assert list(infer(tmp_path / "in")) == ["a"]
+    assert len(infer(tmp_path / "in/first/clips")) > 1
+
+
+def test_a_runs_validation_predictions_are_no_output(options, tmp_path):
+    (tmp_path / "last.pt").touch()
+    given = f"input={clips(tmp_path, 'a.mp4')[0]}", f"output={tmp_path}/val"
+    assert "validation predictions" in failure("infer", *options, *given)
 
 
 def test_a_range_is_timed_from_the_start_of_the_file(infer, options, checkpoint, tmp_path):
@@ -230,7 +279,7 @@ def test_clips_and_subtitles_show_each_event_and_names_stay_text(infer, tmp_path
     text = "../../&lt;b&gt;&amp;  00:01.000 --&gt; 00:02.000"
     assert read == [(e["seconds"], f"{text} ({e['score']:.2f})") for e in events]
     # Its own clips are no input, although they lie within the folder.
-    assert list(infer(video.parent, *more)) == ["../../far", "far"]
+    assert list(infer(video.parent, *more)) == ["far"]
 
 
 def test_a_clip_of_odd_size_and_uneven_rate_keeps_its_pace(infer, tmp_path):
