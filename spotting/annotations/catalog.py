@@ -1,6 +1,7 @@
 """Videos, classes and events, whatever format they came in."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,8 @@ from spotting.errors import SpottingError, some
 from spotting.video import Clock
 
 log = logging.getLogger(__name__)
+
+SAME_RATE = 0.002  # 29.97 is often written as 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +55,18 @@ class Entry:
 
     def _other_numbering(self, clock: Clock) -> Fraction | None:
         """The rate of the frames that were labelled, if they are not the video's own."""
-        if self.length and abs(self.length - len(clock)) <= 2 + len(clock) // 1000:
+        surplus = abs(self.length - len(clock)) if self.length else math.inf
+        if surplus <= 2:
             return None
         if self.rate and clock.timed:
-            if abs(self.rate / clock.rate - 1) < 0.002:
-                return None
-            if not self.length or abs(self.length / self.rate / clock.duration - 1) < 0.05:
-                return Fraction(self.rate).limit_denominator(10_000)
-        if self.length:
+            rate = Fraction(self.rate).limit_denominator(10_000)
+            misfit = abs(self.length - rate * clock.duration) if self.length else 0
+            if self.length and misfit <= 2:  # only the count tells 30 from 29.97 that was rounded
+                return rate
+            if misfit < 0.05 * rate * clock.duration:
+                is_own = abs(rate / clock.rate - 1) < SAME_RATE or surplus <= len(clock) // 1000 + 2
+                return None if is_own else rate
+        if self.length and surplus > len(clock) // 1000 + 2:
             raise SpottingError(
                 f"The labels of {self.name!r} count {self.length} frames, but {self.path} has "
                 f"{len(clock)}, and the frame rates do not explain it"

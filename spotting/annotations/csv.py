@@ -22,13 +22,14 @@ log = logging.getLogger(__name__)
 
 Shares = Mapping[Literal["val", "test"], Annotated[float, Meta(ge=0, lt=1)]]
 SHARES: Shares = {"val": 0.15, "test": 0.15}
+EVENTS = "events.csv"
 
 
 def read_csv(
     root: Path,
     splits: Mapping[str, Sequence[Part]],
     *,
-    events: str = "events.csv",
+    events: str = EVENTS,
     videos: Sequence[str] = MEDIA_FOLDERS,
     shares: Shares = SHARES,
     seed: Count = 0,
@@ -45,7 +46,9 @@ def read_csv(
     if TRAIN in unfilled or TRAIN not in splits:
         if not (file := root / Path(events).expanduser()).exists():
             raise SpottingError(f"There is neither {events} nor train.csv in {root}")
-        rest = _without(read_events(file, folders), list(chain(*found.values())))
+        table = read_events(file, folders)
+        found = {name: [_filled(part, table) for part in found[name]] for name in found}
+        rest = _without(table, list(chain(*found.values())))
         found |= {name: [part] for name, part in split_table(rest, unfilled, shares, seed).items()}
     elif unfilled:
         log.warning(f"There is no {' or '.join(f'{name}.csv' for name in unfilled)} in {root}")
@@ -71,6 +74,16 @@ def split_table(
         name: replace(catalog, entries=tuple(e for e in catalog.entries if homes[e.name] == name))
         for name in names
     }
+
+
+def _filled(part: Catalog, table: EventTable) -> Catalog:
+    """A split's table may only name its videos, and leave their events to the table of all."""
+    known = {key: e.events for e in table.catalog.entries for key in (e.name, e.path)}
+    entries = (
+        replace(entry, events=entry.events or known.get(entry.path, known.get(entry.name, ())))
+        for entry in part.entries
+    )
+    return replace(part, entries=tuple(entries))
 
 
 def _without(table: EventTable, others: Sequence[Catalog]) -> EventTable:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from spotting.annotations.catalog import Catalog, Entry
-from spotting.annotations.csv import SHARES, split_table
+from spotting.annotations.csv import EVENTS, SHARES, read_csv, split_table
 from spotting.annotations.events import SPLITS, is_table, read_events
+from spotting.annotations.fields import Part
 from spotting.annotations.games import game_files, holds_games
 from spotting.annotations.loose import media_folders, parse_any
 from spotting.annotations.soccernet import official_games, official_splits, parse_game
@@ -55,13 +56,18 @@ def read_truth(
 
 
 def _table(file: Path, split: str | None, reader: Mapping[str, Any]) -> Catalog:
-    table = read_events(file, media_folders(file))
-    if not split:
-        return table.catalog
-    if not (name := SPLITS.get(split)):
+    """A split of a data set's table is the one that training took, given the tables beside it."""
+    if split and split not in SPLITS:
         raise SpottingError(f"split={split} is none of train, val and test")
-    options = reader.get("shares", SHARES), reader.get("seed", 0)
-    return split_table(table, ["train", "val", "test"], *options)[name]
+    if not split or SPLITS.get(file.name.partition(".")[0].lower()) == SPLITS[split]:
+        return read_events(file, media_folders(file)).catalog
+    name, names = SPLITS[split], ["train", "val", "test"]
+    shares, seed = reader.get("shares", SHARES), reader.get("seed", 0)
+    if file.name != Path(reader.get("events", EVENTS)).name:
+        return split_table(read_events(file, media_folders(file)), names, shares, seed)[name]
+    tables = {each: [Part(f"{each}.csv")] for each in names}
+    found = read_csv(file.parent, tables, events=file.name, shares=shares, seed=seed)
+    return Catalog.merge(found[name])
 
 
 def _edition(file: Path) -> str:

@@ -27,7 +27,7 @@ def count_table(splits: Mapping[str, Catalog], classes: Sequence[str]) -> str:
 
 
 def name_problems(splits: Mapping[str, Catalog], listed: Collection[str]) -> Iterator[Problem]:
-    """`listed` are the classes that the files or the config name; none, if they just occur."""
+    """`listed` are the classes that are declared; none, if they just occur."""
     counts, homes = Counter[str](), defaultdict(list)
     for entry in (entry for catalog in splits.values() for entry in catalog.entries):
         counts.update(labels := Counter(event.label for event in entry.events or ()))

@@ -9,10 +9,10 @@ from spotting.checking.classes import coverage_problems, name_problems
 from spotting.checking.events import event_problems
 from spotting.checking.problems import Problem
 from spotting.checking.videos import leak_problems, leftover_problems, open_readable
-from spotting.errors import SpottingError
+from spotting.errors import SpottingError, some
 from spotting.sampling.framing import Framing
 from spotting.sampling.timeline import Sampling
-from spotting.sampling.tracks import Track, make_track
+from spotting.sampling.tracks import Track, as_trained, make_track
 from spotting.video import Footage
 
 
@@ -23,7 +23,11 @@ class Inspection:
     problems: list[Problem]
 
     def check_labels(self, listed: Collection[str], wanted: Collection[str]) -> None:
-        self.problems += name_problems(self.splits, listed)
+        """`listed` are the classes that the label files declare, if any do."""
+        self.problems += name_problems(self.splits, {*listed, *self.classes} if listed else ())
+        occurring = {label for catalog in self.splits.values() for label in catalog.counts()}
+        if not listed and (others := sorted(occurring - set(self.classes))):
+            self.problems.append(Problem("classes that are left out", some(others, 20), False))
         self.problems += coverage_problems(self.splits, self.classes, wanted)
 
     def check_videos(self, folder: Path, *, every_frame: bool) -> dict[Path, Footage]:
@@ -40,9 +44,9 @@ class Inspection:
     def check_events(
         self, videos: Mapping[Path, Footage], sampling: Sampling, framing: Framing
     ) -> dict[str, list[Track]]:
-        """Returns the videos whose labels fit them."""
+        """Returns the videos whose labels fit them, sampled as a run would sample them."""
         tracks: dict[str, list[Track]] = {name: [] for name in self.splits}
-        for name, catalog in self.splits.items():
+        for name, catalog in sorted(self.splits.items(), key=lambda split: split[0] != "train"):
             # Unknown classes come last, so that their events are checked too.
             classes = (*self.classes, *sorted(catalog.counts().keys() - self.classes))
             for entry in (entry for entry in catalog.entries if entry.path in videos):
@@ -53,4 +57,6 @@ class Inspection:
                 else:
                     self.problems += event_problems(track)
                     tracks[name].append(track)
+            if name == "train" and tracks[name]:
+                sampling, _ = as_trained(tracks[name], sampling, framing)
         return tracks

@@ -83,7 +83,7 @@ def _read(dataset: Dataset) -> Inspection:
     inspection = Inspection(splits, classes, [Problem("label files", text) for text in faults])
     listed = {name for files in parts.values() for file in files for name in file.classes}
     wanted = [name for name in ("train", "val", "test") if dataset.splits.get(name)]
-    inspection.check_labels({*listed, *(dataset.classes or ())}, wanted if splits else ())
+    inspection.check_labels(listed, wanted if splits else ())
     return inspection
 
 

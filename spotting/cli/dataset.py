@@ -1,16 +1,18 @@
 """A data set's config, turned into catalogs."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hydra.utils import get_method
 
-from spotting.annotations import Catalog
+from spotting.annotations import Catalog, Entry
 from spotting.annotations.catalog import common_classes
-from spotting.annotations.classes import tidy
+from spotting.annotations.classes import speller
 from spotting.annotations.faults import fault
 from spotting.annotations.fields import Part
 from spotting.errors import SpottingError, some
@@ -25,7 +27,7 @@ class Dataset(Settings, frozen=True):
     help: str
     reader: dict[str, Any]
     splits: dict[str, str | list[str | Part] | None]
-    classes: tuple[str, ...] | None
+    classes: tuple[str | int, ...] | None
     stride: Positive | None
     rate: Rate | None
     height: Positive | None
@@ -72,12 +74,19 @@ class Dataset(Settings, frozen=True):
                 own = {"videos": [part.videos]} if part.videos else {}
                 with self._advising(name):
                     catalogs.append(reader(self.folder, part.file, **options | own))
+            if len(catalogs) == len(listed[name]) > 1:
+                splits[name] = _told_apart(catalogs, listed[name])
         return splits
 
     def classes_of(self, splits: Mapping[str, list[Catalog]]) -> tuple[str, ...]:
-        if self.classes:
-            return tuple(map(tidy, self.classes))
-        return shared_classes([part for parts in splits.values() for part in parts])
+        catalogs = [part for parts in splits.values() for part in parts]
+        return self.chosen_classes(catalogs) or shared_classes(catalogs)
+
+    def chosen_classes(self, catalogs: Sequence[Catalog]) -> tuple[str, ...]:
+        """`classes`, spelled as the labels spell them."""
+        if not self.classes:
+            return ()
+        return tuple(map(speller(sorted(_occurring(catalogs))), self.classes))
 
     @contextmanager
     def _advising(self, split: str = "train") -> Iterator[None]:
@@ -117,5 +126,24 @@ def _listed(files: str | list[str | Part]) -> list[Part]:
 
 def shared_classes(catalogs: list[Catalog]) -> tuple[str, ...]:
     """The classes that the files list, or else those that occur, in alphabetical order."""
-    occurring = {label for catalog in catalogs for label in catalog.counts()}
-    return common_classes(catalogs) or tuple(sorted(occurring))
+    return common_classes(catalogs) or tuple(sorted(_occurring(catalogs)))
+
+
+def _occurring(catalogs: Sequence[Catalog]) -> set[str]:
+    return {label for catalog in catalogs for label in catalog.counts()}
+
+
+def _told_apart(catalogs: list[Catalog], parts: list[Part]) -> list[Catalog]:
+    """Namesakes in the folders of several parts go by those folders too."""
+    paths = defaultdict(set)
+    for entry in (entry for catalog in catalogs for entry in catalog.entries):
+        paths[entry.name].add(entry.path)
+
+    def renamed(entry: Entry, part: Part) -> Entry:
+        is_shared = part.videos and len(paths[entry.name]) > 1
+        return replace(entry, name=f"{part.videos}/{entry.name}") if is_shared else entry
+
+    return [
+        replace(catalog, entries=tuple(renamed(entry, part) for entry in catalog.entries))
+        for catalog, part in zip(catalogs, parts, strict=True)
+    ]

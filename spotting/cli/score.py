@@ -43,7 +43,7 @@ class TruthSettings(ScoreSettings, frozen=True, kw_only=True):
             split=self.split,
             reader=reader,
         )
-        classes = (self.dataset and self.dataset.classes) or truth.classes
+        classes = (self.dataset and self.dataset.chosen_classes([truth])) or truth.classes
         if not classes and self.metric != "frames":
             raise SpottingError(
                 f"metric={self.metric} also averages classes without events, and {file} has no "

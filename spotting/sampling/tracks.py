@@ -90,7 +90,9 @@ def as_trained(
     tracks: Sequence[Track], sampling: Sampling, framing: Framing
 ) -> tuple[Sampling, Framing]:
     """The rules that show other videos to a model the way that `tracks` were shown to it."""
-    rates = Counter(round(rate, 2) or rate for track in tracks if (rate := track.timeline.rate))
+    timed = (track.timeline for track in tracks if track.timeline.rate)
+    usual = (each.by_time or each.clock.usual_rate / each.stride for each in timed)
+    rates = Counter(round(rate, 2) or rate for rate in usual)
     canvases = {framing.canvas(track.size) for track in tracks}
     largest = Size(*map(max, zip(*canvases, strict=True)))
     stride = Counter(track.timeline.stride for track in tracks).most_common(1)[0][0]

@@ -56,6 +56,15 @@ class Clock:
         return (last - first) / (int(self.ticks[last] - self.ticks[first]) * self.tick)
 
     @property
+    def usual_rate(self) -> float:
+        """Frames per second while frames keep coming: a screen recording has none while idle."""
+        if self.is_steady:
+            return float(self.rate)
+        steps = np.diff(self.ticks)
+        steps = steps[steps > 0]
+        return float(1 / (steps[steps < 1.5 * np.median(steps)].mean() * self.tick))
+
+    @property
     def is_steady(self) -> bool:
         """Whether every frame lies within half a frame of where the mean rate puts it."""
         times = self.times[self._held :]

@@ -50,7 +50,7 @@ def open_stream(
             decoder.thread_count, decoder.thread_type = threads, "AUTO"
             # The HEVC decoder marks no picture as damaged, and passes over errors unless told.
             strict = {"err_detect": "explode"} if decoder.name == "hevc" else {}
-            decoder.options = DECODING | strict
+            decoder.options = {**DECODING, **strict}
             yield container, stream
     except av.FFmpegError as error:
         raise SpottingError(f"Cannot decode {path}: {error.strerror}{doubt}") from None

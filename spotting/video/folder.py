@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,7 @@ from spotting.video.clock import Clock, Integers
 from spotting.video.footage import Footage
 from spotting.video.picture import Pixels, Size, check_pixels
 
-FRAME_NAME = re.compile(r"([^.]*?)(\d+)(\.jpe?g)", re.IGNORECASE)
+FRAME_NAME = re.compile(r"(?!\.)(.*?)(\d+)(\.jpe?g)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def _size_of(file: Path, data: bytes) -> Size:
 
 def _stated_rate(file: Path) -> float | None:
     try:
-        rate = float(file.read_text(encoding="utf-8-sig")) if file.exists() else 0
-    except ValueError:
+        rate = float(Fraction(file.read_text(encoding="utf-8-sig"))) if file.exists() else 0
+    except (ValueError, ArithmeticError):
         raise SpottingError(f"{file} must hold one number, the frames per second") from None
     return rate if rate > 0 else None

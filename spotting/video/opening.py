@@ -19,6 +19,7 @@ from spotting.video.workers import cores, worker_pool
 VIDEO_SUFFIXES = (
     *(".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v"),
     *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".wmv", ".flv"),
+    *(".mxf", ".ogv", ".dv", ".3gp", ".vob"),
 )
 
 

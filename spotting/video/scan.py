@@ -80,7 +80,7 @@ def _read(
             return Scan(stamps, keys, hidden, reached_its_stop=True)
         if packet.is_keyframe:
             if stamp is not None:
-                keys.append(_key(packet, stamp, units))
+                keys.append(_key(stream, packet, stamp, units))
             if broken is not None and len(stamps) - broken <= SEAM and is_seam(path, packet.pos):
                 broken = None
         if packet.is_corrupt and broken is None:
@@ -98,9 +98,9 @@ def _read(
     return Scan(stamps, keys, hidden)
 
 
-def _key(packet: av.Packet, stamp: int, units: Units | None) -> Key:
+def _key(stream: av.VideoStream, packet: av.Packet, stamp: int, units: Units | None) -> Key:
     if units is None:
-        is_vp9 = packet.stream.codec_context.codec.canonical_name == "vp9"
+        is_vp9 = stream.codec_context.codec.canonical_name == "vp9"
         return Key(stamp, settings=_vp9_settings(packet) if is_vp9 else None)
     settings = units.settings(packet)
     if packet.has_sidedata("new_extradata"):

@@ -17,6 +17,7 @@ from spotting.files import fingerprint
 from spotting.video.clock import Integers
 from spotting.video.container import open_stream
 from spotting.video.index import Access, Coding, Index
+from spotting.video.joints import has_bad_joint
 from spotting.video.packets import all_packets, decoded
 from spotting.video.picture import Picture, check_pixels
 from spotting.video.scan import SEEKABLE, Key, Scan, scan_packets
@@ -28,6 +29,7 @@ from spotting.video.units import Units
 ONE_PICTURE_PER_PACKET = {"h264", "hevc", "vp9", "av1", "mjpeg", "prores", "ffv1"}
 BROADCAST = ("mpegts", "mpeg")  # formats whose clock may be set anew
 TRIAL = 100  # pictures that are decoded where the packets leave a doubt
+AVI_DELAY = 4  # frames
 
 
 class _Header(NamedTuple):
@@ -75,6 +77,10 @@ def survey(path: Path, workers: int) -> Index:
     access, shown, tick = _timestamps(path, order, scan.keys, coding, picture, header)
     if header.form == "mpegts" and access != "count":
         check_end(path, keys, int(order.stamps[np.isin(order.stamps, shown)][-1]))
+    is_open = coding.needs_recovery or (coding.codec == "hevc" and header.reorders)
+    if access == "packets" and is_open and has_bad_joint(path, order.shown, scan.keys):
+        access = "count"
+        shown, tick = mended(_decoded_stamps(path), tick, header.period, is_broadcast=False)
     last = (shown[-1] - shown[0]) / (len(shown) - 1) if len(shown) > 1 else header.period
     return Index(
         key=key.result(),
@@ -130,15 +136,20 @@ def _header(container: InputContainer, stream: av.VideoStream, first: av.VideoFr
 
 
 def sound_lead(container: InputContainer, stream: av.VideoStream, first: av.VideoFrame) -> Fraction:
-    """In seconds. AVI stores the order of decoding only, and FFmpeg makes its timestamps up."""
-    if first.pts is None or (form := container.format.name) == "avi":
+    """In seconds. AVI stores the order of decoding only, and FFmpeg makes its timestamps up: the
+    first is a few frames late for reordering, and later only where empty chunks come before it.
+    """
+    if first.pts is None:
+        return Fraction(0)
+    shown, form = first.pts * _fraction(stream.time_base), container.format.name
+    if form == "avi" and shown * _fraction(stream.guessed_rate or 25) <= AVI_DELAY:
         return Fraction(0)
     sounds = [
         sound.start_time * _fraction(sound.time_base)
         for sound in container.streams.audio
         if sound.start_time is not None
     ]
-    return lead_of(sounds, first.pts * _fraction(stream.time_base), is_broadcast=form in BROADCAST)
+    return lead_of(sounds, shown, is_broadcast=form in BROADCAST)
 
 
 def _coding(stream: av.VideoStream, keys: list[Key], parse: bool) -> Coding:

@@ -169,3 +169,27 @@ def test_real_labels_keep_their_frames_through_a_spreadsheet(reference, lay):
     catalog = read_any(lay({"a.csv": "\n".join(["\ufeffVideo;Time;Label", *rows])}))
     found = Counter(f for e in catalog.entries for f in e.event_frames(Clock.steady(10**5, 25)))
     assert found == Counter(event["frame"] for video in videos for event in video["events"])
+
+
+def test_a_table_that_only_names_the_test_videos_is_scored_as_it_is_trained(lay, splits, tmp_path):
+    file = lay({"events.csv": MANY, "test.csv": HEADER + "v0.mp4,,\nv1.mp4,,\n"})
+    for name, videos in splits().items():
+        assert list(events(read_truth(file, split=name))) == videos
+    both = [("a", 0), ("b", 1)]
+    assert events(read_truth(file, split="test")) == {"v0": both, "v1": both}
+    (tmp_path / "test.csv").write_text(MANY)
+    assert len(read_truth(tmp_path / "test.csv", split="test").entries) == 20
+
+
+def test_chosen_classes_are_spelled_as_the_labels_are(lay, tmp_path):
+    lay({"events.csv": MANY.replace(",b", ",7")})
+    job = compose_job("dataset=csv", f"dataset.root={tmp_path}", "dataset.classes=[7,A]")
+    assert job.dataset.read(["train"])["train"].classes == ("7", "a")
+
+
+def test_namesakes_in_the_folders_of_joined_files_are_told_apart(lay, splits):
+    lay({"a.json": json.dumps([{"video": "clip", "events": []}])})
+    parts = "[{file: a.json, videos: A}, {file: a.json, videos: B}]"
+    unset = "dataset.splits.val=null", "dataset.splits.test=null"
+    found = splits("dataset=e2e", f"dataset.splits.train={parts}", *unset)
+    assert found == {"train": ["A/clip", "B/clip"]}

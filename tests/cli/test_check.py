@@ -117,3 +117,8 @@ def test_a_table_serves_training_scoring_and_export(own, tmp_path):
     (video,) = load(tmp_path / "e2e/test.json")
     assert [event["frame"] for event in video["events"]] == [5, 15]
     assert video["video"] == load(tmp_path / "run/predictions.json")[0]["video"]
+
+
+def test_some_of_the_classes_may_be_chosen(own):
+    run("check", checking(own, "samples=0", "dataset.classes=[bounce]"))
+    assert list(problems(own)) == ["Warning: classes that are left out"]

@@ -1,5 +1,7 @@
 from fractions import Fraction
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from spotting import SpottingError
@@ -7,7 +9,7 @@ from spotting.annotations import Catalog, Entry, Event
 from spotting.sampling.framing import Framing
 from spotting.sampling.timeline import Sampling
 from spotting.sampling.tracks import as_trained, open_tracks
-from spotting.video import Size
+from spotting.video import Clock, Size
 from tests import numbered
 
 WHOLE = Framing(224, None, None)
@@ -69,3 +71,24 @@ def test_later_videos_are_shown_as_the_training_videos_were(tmp_path):
         (64, 85),
         (64, 96),
     )
+
+
+def test_a_recording_with_idle_stretches_is_predicted_at_the_rate_of_its_busy_ones(tmp_path):
+    stamps = [*range(0, 1000, 40), *range(1000, 20_000, 1000)]
+    track = numbered.track_of(numbered.video(tmp_path / "a.mp4", 44, (32, 48), stamps=stamps))
+    sampling, _ = as_trained([track], Sampling(), Framing(None, None, None))
+    assert sampling.timeline(track.footage.clock).frames.tolist() == list(range(44))
+
+
+@pytest.mark.parametrize(
+    ("rate", "length", "frame"), [(30, 18_000, 14_985), (30, 17_982, 15_000), (30, None, 15_000)]
+)
+def test_the_count_of_frames_tells_30_from_a_rounded_29_97(rate, length, frame):
+    entry = Entry("a", Path("a"), (Event("hit", 15_000),), rate=rate, length=length)
+    assert entry.event_frames(Clock(np.arange(17_983), Fraction(1001, 30_000))) == [frame]
+
+
+def test_labels_of_a_longer_video_at_the_same_rate_are_refused():
+    entry = Entry("a", Path("a"), (Event("hit", 10),), rate=25, length=500)
+    with pytest.raises(SpottingError, match="count 500 frames"):
+        entry.event_frames(Clock.steady(50, 25))

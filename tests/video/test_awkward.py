@@ -76,3 +76,44 @@ def test_any_name_works_on_the_command_line(tmp_path, tmp_path_factory, monkeypa
     checkpoint = save(tmp_path / "a.pt")
     run("infer", [f"checkpoint={checkpoint}", f"input={stem}.MP4", f"output={stem}", "device=cpu"])
     assert [each["video"] for each in load(tmp_path / stem / "predictions.json")] == [stem]
+
+
+@pytest.mark.parametrize("ending", ["mp4", "mkv"])
+def test_open_groups_that_were_joined_give_what_decoding_in_order_does(tmp_path, ending):
+    def spliced(packets):
+        keys = [number for number, packet in enumerate(packets) if packet.is_keyframe]
+        first, second = packets[: keys[1] - 6], packets[keys[2] :]
+        lost = min(p.dts for p in second) - max(p.pts for p in first) - 40
+        return first + awkward.shifted(-lost)(second)
+
+    path = awkward.copied(tmp_path / f"a.{ending}", spliced, length=90, options=numbered.OPEN_GOP)
+    with av.open(path) as container:
+        shown = np.stack([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+    video = open_video(path)
+    read = np.concatenate([video.read([frame]) for frame in reversed(range(len(video)))])[::-1]
+    assert numbered.numbers(read) == numbered.numbers(shown)
+
+
+def test_frames_may_have_dots_in_their_names_and_a_rate_as_ffprobe_writes_it(tmp_path):
+    folder = numbered.folder(tmp_path / "a", 3, "take.2_{:04}.jpg")
+    (folder / "._take.2_0000.jpg").touch()
+    (folder / "fps.txt").write_text("30000/1001\n")
+    assert open_video(folder).times == pytest.approx(np.arange(3) * 1.001 / 30)
+
+
+def test_an_avi_file_whose_pictures_begin_late_counts_from_its_sound(tmp_path):
+    """AVI has no times of showing, so they are right only to within the frames of reordering."""
+    with (
+        av.open(awkward.plain(tmp_path / "a.ts")) as source,
+        av.open(tmp_path / "a.avi", "w") as copy,
+    ):
+        sound = awkward.silence(copy, 0)
+        stream = copy.add_stream_from_template(source.streams.video[0], opaque=True)
+        stream.time_base = Fraction(1, 25)
+        pictures = [packet for packet in source.demux(video=0) if packet.size]
+        for number, packet in enumerate(pictures):
+            packet.stream, packet.time_base = stream, stream.time_base
+            packet.pts = packet.dts = 25 + number
+        copy.mux(sorted(sound + pictures, key=lambda packet: packet.dts * packet.time_base))
+    times = open_video(tmp_path / "a.avi").times
+    assert times[1:] == pytest.approx(1 + awkward.EVEN[1:] / 1000, abs=0.081)
