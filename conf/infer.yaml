@@ -5,7 +5,7 @@ defaults:
 
 checkpoint: ??? # a run folder or a .pt file; a list of them is an ensemble
 input: ??? # a video, a folder, a glob or a split file, or a list of them; - for standard input
-output: predictions/${now:%Y-%m-%d_%H-%M-%S}
+output: predictions/${now:%Y-%m-%d_%H-%M-%S_%f}
 videos: null # the folder of a split file's videos, if they are not beside it
 head: null # which head of an OSL file, if it has several
 trust: false # let the checkpoint import classes from outside this package

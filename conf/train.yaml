@@ -62,9 +62,9 @@ hydra:
     summary:
       _target_: spotting.cli.sweep.Summary
   run:
-    dir: runs/${dataset.name}/${now:%Y-%m-%d_%H-%M-%S}
+    dir: runs/${dataset.name}/${now:%Y-%m-%d_%H-%M-%S_%f}
   sweep:
-    dir: runs/sweeps/${now:%Y-%m-%d_%H-%M-%S}
+    dir: runs/sweeps/${now:%Y-%m-%d_%H-%M-%S_%f}
   help:
     header: |
       Train a model, and test its best epoch.

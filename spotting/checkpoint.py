@@ -8,6 +8,7 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
+from spotting.annotations.loose_spans import Reading
 from spotting.annotations.vocabulary import Vocabulary
 from spotting.augment.layers import Normalize
 from spotting.errors import SpottingError
@@ -61,6 +62,8 @@ class ClipCard(Settings, frozen=True):
     features: Positive | None  # their width, if they are read from files
     imitated: Count  # further outputs, which learned a teacher's features
     submission: Submission | None
+    reading: Reading = Reading()
+    maker: str = ""  # of the features, if we extracted them
 
 
 C = TypeVar("C", bound=Card | ClipCard)

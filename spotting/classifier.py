@@ -1,5 +1,6 @@
 """A model with its card: everything that it takes to name clips, or what will follow them."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,14 +15,15 @@ from tqdm import tqdm
 
 from spotting.annotations import Catalog, read_files
 from spotting.annotations.loose_spans import is_listing, read_listing
-from spotting.annotations.spans import spans_of
+from spotting.annotations.spans import spans_of, under_head
 from spotting.augment.layers import InputFormat
 from spotting.checkpoint import Checkpoint, ClipCard, read_checkpoint, take_weights
 from spotting.devices import choose_device, choose_dtype
-from spotting.errors import SpottingError
+from spotting.errors import SpottingError, some
 from spotting.kernels.memo import fixed_weights
 from spotting.loading.regions import pick_batches
 from spotting.models.clips import ClipNetwork, build_clip_network
+from spotting.sampling.features import require_maker
 from spotting.sampling.regions import Region, dense_regions
 from spotting.sampling.selection import OnError, Opener, Selection, Selector
 from spotting.scoring.labels import Labels, Scores
@@ -31,6 +33,8 @@ from spotting.sources.settings import Decoder, DecodeSettings, decoding
 from spotting.sources.videos import Videos
 from spotting.tasks.label import clip_scores
 from spotting.trust import require_trust
+
+log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_GUESSES = 1.0
 
@@ -75,7 +79,7 @@ class Classifier:
         the folder `features`.
         """
         given = Path(path).expanduser()
-        catalog = read_listing(given) if is_listing(given) else read_files(given)
+        catalog = read_listing(given, self.card.reading) if is_listing(given) else read_files(given)
         folder = Path(features).expanduser() if features else None
         selection = self.select(catalog, every=every, features=folder)
         with self.source(decoding(decoder)) as source:
@@ -102,14 +106,24 @@ class Classifier:
         if card.regions.gap is not None and is_bare:
             every = every or SECONDS_BETWEEN_GUESSES
         selector = Selector(card.vocabulary, card.regions, card.clips.length, opener)
-        selection = selector.select(spans_of([catalog]))
+        spans = spans_of([under_head(catalog, card.vocabulary.heads)])
+        selection = selector.select(spans)
+        if not every and (unknown := card.vocabulary.unknown(spans)):
+            names = some(dict.fromkeys(unknown))
+            log.warning(f"{len(unknown)} are not scored: the model has no class {names}")
         if every:
             window = every, card.seconds, card.regions.gap
-            regions = [each for scene in selection.scenes for each in dense_regions(scene, *window)]
+            ranges = {entry.name: entry.interval for entry in catalog.entries}
+            regions = [
+                region
+                for scene in selection.scenes
+                for region in dense_regions(scene, *window, ranges[scene.track.name])
+            ]
             broken = [each for each in selection.dropped if each.is_unreadable]
             selection = Selection(regions, broken, selection.scenes)
         if odd := [t for t in selection.tracks if features and t.size.width != card.features]:
             raise SpottingError(f"{odd[0].footage.path} must have {card.features} features a row")
+        require_maker(selection.tracks, card.maker, "the features that the model was trained on")
         return selection
 
     def source(self, settings: DecodeSettings) -> Source:

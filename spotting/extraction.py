@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -45,9 +44,7 @@ class Extractor:
         maker = self._maker()
         cards = {scene: self._card(scene.track, maker) for scene in scenes}
         files = {scene: feature_file(folder, scene.track.name) for scene in scenes}
-        if foreign := [file for file in files.values() if file.exists() and not read_card(file)]:
-            raise SpottingError(f"{foreign[0]} was not extracted here, and would be overwritten")
-        due = [s for s in scenes if not (files[s].exists() and read_card(files[s]) == cards[s])]
+        due = [scene for scene in scenes if _is_due(files[scene], cards[scene])]
         with self.classifier.scoring():
             for scene in tqdm(due, "Extracting", unit="video", delay=1, disable=None):
                 write_features(files[scene], self._rows(scene, source), cards[scene])
@@ -88,7 +85,7 @@ class Extractor:
         return replace(timeline, stride=timeline.stride * skip)
 
     def _maker(self) -> str:
-        digest = hashlib.blake2b(msgspec.json.encode([self.classifier.card, self.layer]))
+        digest = hashlib.blake2b(f"{self.layer} {float(self.every or 0)}".encode())
         for tensor in self.classifier.network.state_dict().values():
             digest.update(tensor.cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
@@ -96,4 +93,18 @@ class Extractor:
     def _card(self, track: Track, maker: str) -> FeatureCard:
         footage = track.footage
         content = footage.key if isinstance(footage, Video) else footage.path.stat().st_mtime_ns
-        return FeatureCard(TimelineRecord.of(self._timeline(track)), f"{content} {maker}")
+        timeline = TimelineRecord.of(self._timeline(track))
+        return FeatureCard(timeline, f"{content} {maker}", str(footage.path.absolute()))
+
+
+def _is_due(file: Path, card: FeatureCard) -> bool:
+    if not file.exists():
+        return True
+    if not (earlier := read_card(file)):
+        raise SpottingError(f"{file} was not extracted here, and would be overwritten")
+    if earlier.is_of_another(Path(card.video)):
+        raise SpottingError(
+            f"{file} has the features of {earlier.video}, and would be overwritten. "
+            "Give as input a folder that holds both videos."
+        )
+    return (earlier.timeline, earlier.origin) != (card.timeline, card.origin)

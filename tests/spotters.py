@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-import yaml
+from omegaconf import OmegaConf
 
 from spotting import models
 from spotting.checkpoint import Card, Checkpoint
@@ -15,7 +15,7 @@ DEPTHS = {"stages", "layers", "decoders"}
 
 def untrained(head="gru", shift="none", displacement=0, backbone="test_resnet", seed=0, **changes):
     """`changes` replace fields of the card, or add to those that are groups."""
-    settings = yaml.safe_load((CONF / f"model/head/{head}.yaml").read_text())
+    settings = OmegaConf.to_object(OmegaConf.load(CONF / f"model/head/{head}.yaml"))
     fields = {
         "classes": ["a", "b"],
         "model": {

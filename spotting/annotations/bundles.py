@@ -21,6 +21,7 @@ NUMBERED = re.compile(r"(?:\d+\s+)?(.+)")
 RANGE = re.compile(r"(\d{1,9})[\s-]+(\d{1,9})\s+(.+)")
 STAMPS = re.compile(r"(\d+)\s+(\d+)\s+(.+)")
 
+Form = Literal["frames", "ranges", "stamps"]
 Run = tuple[str, int, int]  # a class, its first frame, and the frame after its last
 
 
@@ -31,7 +32,7 @@ def read_bundle(
     rate: Rate,
     videos: Sequence[str] = ("videos", "."),
     labels: str = "groundTruth",
-    form: Literal["frames", "ranges", "stamps"] = "frames",
+    form: Form = "frames",
 ) -> SpanCatalog:
     """`form` is a class for each frame, or the original one: Breakfast's, or else 50Salads'."""
     mapping = root / "mapping.txt"

@@ -63,9 +63,13 @@ def is_table(path: Path) -> bool:
     return path.name.lower().endswith(TABLE_SUFFIXES) and not path.is_dir()
 
 
+def event_table(file: Path) -> Table:
+    return read_table(file, ["video", tuple(MOMENTS), "label"], aliases=ALIASES)
+
+
 def read_events(file: Path, folders: Sequence[Path]) -> EventTable:
     """A row with neither time nor label names a video in which nothing happens."""
-    table = read_table(file, ["video", tuple(MOMENTS), "label"], aliases=ALIASES)
+    table = event_table(file)
     classes = classes_beside(file)
     videos, event_of = _Videos(folders), _EventReader(table, classes)
     has_splits = "split" in table.columns

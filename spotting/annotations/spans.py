@@ -48,6 +48,14 @@ def heads_of(catalog: Catalog) -> dict[str, tuple[str, ...]]:
     return {SpanCatalog.head: catalog.classes}
 
 
+def under_head(catalog: Catalog, heads: Collection[str]) -> Catalog:
+    """A table's `label` is an `action` beside a verb and a noun. This takes the name in `heads`."""
+    if not isinstance(catalog, SpanCatalog) or catalog.head in heads:
+        return catalog
+    other = {"label": "action", "action": "label"}.get(catalog.head, "")
+    return replace(catalog, head=other) if other in heads else catalog
+
+
 def spans_of(catalogs: Sequence[Catalog]) -> list[Span]:
     """An unlabelled video is one span. Events without an end last until the next one."""
     spans = [span for catalog in catalogs for span in _spans(catalog)]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
 from spotting.annotations.catalog import Catalog
-from spotting.annotations.classes import spellings
+from spotting.annotations.classes import speller, spellings
 from spotting.annotations.spans import Span, SpanCatalog, heads_of
 from spotting.errors import SpottingError, some
 from spotting.settings import Settings
@@ -36,7 +36,7 @@ class Vocabulary(Settings, frozen=True):
         if not (chosen and all(heads[head] for head in chosen)):
             raise SpottingError(f"No clip or segment has a label under {some(chosen or known)}")
         main = chosen[0]
-        heads[main] = tuple(classes or heads[main])
+        heads[main] = _among(heads[main], classes) if classes else heads[main]
         spanned = [catalog for catalog in catalogs if isinstance(catalog, SpanCatalog)]
         meanings = {name: of for c in spanned if c.head == main for name, of in c.parts.items()}
         parts = _parts(heads[main], meanings, heads)
@@ -56,11 +56,28 @@ class Vocabulary(Settings, frozen=True):
 
     def numbers(self, spans: Sequence[Span]) -> list[tuple[int, ...]]:
         """Each span's class under each head."""
-        places = {head: _places(classes) for head, classes in self.heads.items()}
+        heads = [(head, speller(names), _places(names)) for head, names in self.heads.items()]
         return [
-            tuple(own.get(span.labels.get(head, ""), IGNORE) for head, own in places.items())
+            tuple(own.get(spell(span.labels.get(head, "")), IGNORE) for head, spell, own in heads)
             for span in spans
         ]
+
+    def unknown(self, spans: Sequence[Span]) -> list[str]:
+        """The main label of each span for which that is none of the classes."""
+        pairs = zip(
+            (span.labels.get(self.main) for span in spans), self.numbers(spans), strict=True
+        )
+        return [label for label, numbers in pairs if label and numbers[0] == IGNORE]
+
+
+def _among(known: Sequence[str], wanted: Sequence[str]) -> tuple[str, ...]:
+    """Asking for a class that is not there, while leaving out one that is, looks like a slip."""
+    chosen = tuple(map(speller(known), wanted))
+    if (absent := sorted(set(chosen) - set(known))) and (
+        others := sorted(set(known) - set(chosen))
+    ):
+        raise SpottingError(f"dataset.classes: there is no {some(absent)}, but {some(others)}")
+    return chosen
 
 
 def _places(classes: Sequence[str]) -> dict[str, int]:

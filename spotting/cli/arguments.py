@@ -23,9 +23,21 @@ IN_QUOTES = re.compile(r"""'.*'|".*\"""")
 def prepare(arguments: Sequence[str], bundled: Path) -> list[str]:
     _check_own_configs(arguments, bundled)
     sweeping = "-m" in arguments or "--multirun" in arguments
-    prepared = [_quoted(argument, sweeping) for argument in arguments]
-    resumes = any(each.startswith("resume=") for each in prepared)
-    return [word for each in prepared for word in _on_resuming(each)] if resumes else prepared
+    prepared = [_quoted(_without_null_group(each, bundled), sweeping) for each in arguments]
+    runs = [each.removeprefix("resume=") for each in arguments if each.startswith("resume=")]
+    if not runs or runs[-1] == "null":
+        return prepared
+    if sweeping:
+        raise SpottingError("A sweep goes on by its own command, with the same hydra.sweep.dir")
+    if os.path.isfile(runs[-1]):  # noqa: PTH113, as it never raises
+        raise SpottingError(f"resume takes the folder of a run, such as {Path(runs[-1]).parent}")
+    return [word for each in prepared for word in _on_resuming(each)]
+
+
+def _without_null_group(argument: str, bundled: Path) -> str:
+    """Hydra takes `~logger`, but not `logger=null`."""
+    key, _, value = argument.partition("=")
+    return f"~{key}" if value == "null" and (bundled / key.partition("@")[0]).is_dir() else argument
 
 
 def _on_resuming(argument: str) -> list[str]:
@@ -46,7 +58,7 @@ def _quoted(argument: str, sweeping: bool) -> str:
     if not PATH_KEY.fullmatch(key) or value in WORDS or is_quoted or is_list:
         return argument
     paths = value.split(",") if sweeping and not _exists(value) else [value]
-    return f"{key}=" + ",".join(map(_quoted_path, paths))
+    return f"{key}=" + ",".join(path if path in WORDS else _quoted_path(path) for path in paths)
 
 
 def _items(text: str) -> list[str]:

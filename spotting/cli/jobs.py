@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from spotting.annotations import Catalog
 from spotting.annotations.classes import tidy
+from spotting.annotations.loose_spans import Reading
 from spotting.cli.arguments import prepare
 from spotting.cli.dataset import Dataset
 from spotting.cli.main import CONF
@@ -68,7 +69,8 @@ class ClipJob(ClipRecipe, frozen=True, kw_only=True):
     def course(self) -> LabelCourse:
         catalogs, opener = self.dataset.parts(NAMES), self.dataset.opener(self.samples.on_error)
         classes = [tidy(name) for name in self.dataset.classes or ()]
-        return LabelCourse(self, ClipSplits.open(catalogs, self, opener, classes))
+        reading = convert(self.dataset.reader, Reading, "dataset.reader")
+        return LabelCourse(self, ClipSplits.open(catalogs, self, opener, classes), reading)
 
 
 Job = SpotJob | ClipJob

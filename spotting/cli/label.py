@@ -11,12 +11,13 @@ from tabulate import tabulate
 
 from spotting.annotations import Catalog
 from spotting.annotations.loose_spans import is_listing, read_listing
+from spotting.annotations.vocabulary import IGNORE
 from spotting.classifier import Classifier
 from spotting.cli.inferring import MOST_ROWS, Job, listed
 from spotting.cli.options import ORIGIN
-from spotting.engine.team import own_rank, world_size
+from spotting.engine.team import ending_together, own_rank, world_size
 from spotting.errors import SpottingError
-from spotting.export.labels import label_table, write_labels
+from spotting.export.labels import FILES, SCORES, label_table, write_labels
 from spotting.extraction import Extractor
 from spotting.files import write_json
 from spotting.inference.inputs import read_inputs, within
@@ -36,10 +37,13 @@ def label(job: Job, model: Classifier) -> None:
     output = Path(job.output)
     if RunFolder(output).has_begun or (output / "predictions.json").exists():
         raise SpottingError(f"output={output} holds a run or spotted events: choose another")
+    taken = [name for name in FILES if (output / name).exists()]
+    if taken and not (job.extract or (output / SCORES).exists()):
+        raise SpottingError(f"{output / taken[0]} would be overwritten: choose another output")
     given = {key: value for key, value in job.windows.items() if value is not None}
     views = convert(msgspec.to_builtins(model.card.windows) | given, Views, ORIGIN)
     model.card = msgspec.structs.replace(model.card, windows=views)
-    selection = (_extract if job.extract else _name)(job, model, _catalog(job), output)
+    selection = (_extract if job.extract else _name)(job, model, _catalog(job, model), output)
     if broken := {each.video: each.cause for each in selection.dropped if each.is_unreadable}:
         causes = "".join(f"\n  {video}: {cause}" for video, cause in broken.items())
         raise SpottingError(f"{len(broken)} videos could not be read:{causes}")
@@ -59,6 +63,7 @@ def _name(job: Job, model: Classifier, catalog: Catalog, output: Path) -> Select
     if (result := evaluate(labels)).metrics:
         counts = {"samples": len(rows), "unreadable": selection.unreadable}
         counts["dropped"] = len(selection.dropped) - selection.unreadable
+        counts["unscored"] = sum(region.labels[0] == IGNORE for region in selection.regions)
         scores = {"test": result.metrics, "per_class": result.per_class}
         write_json(output / "metrics.json", counts | scores, indent=2)
         print(result.table())
@@ -70,16 +75,19 @@ def _name(job: Job, model: Classifier, catalog: Catalog, output: Path) -> Select
 def _extract(job: Job, model: Classifier, catalog: Catalog, output: Path) -> Selection:
     """Under `torchrun`, each rank takes its share of the videos."""
     assert job.extract
+    if job.start is not None or job.end is not None:
+        raise SpottingError("Features are extracted from whole videos, so leave out start and end")
     extractor = Extractor(model, job.extract, job.every)
     own = catalog.entries[own_rank() :: world_size()]
     bare = Catalog((), tuple(dataclasses.replace(entry, events=None) for entry in own))
-    selection, count = _past_faults(
-        job,
-        model,
-        bare,
-        None,
-        lambda found, source: extractor.extract(found.scenes, source, output),
-    )
+    with ending_together():
+        selection, count = _past_faults(
+            job,
+            model,
+            bare,
+            None,
+            lambda found, source: extractor.extract(found.scenes, source, output),
+        )
     log.info(f"Extracted {count} of {len(selection.scenes)} videos; the rest were in {output}")
     return selection
 
@@ -104,10 +112,10 @@ def _past_faults(
         return selection, work(selection, source)
 
 
-def _catalog(job: Job) -> Catalog:
+def _catalog(job: Job, model: Classifier) -> Catalog:
     inputs, videos = listed(job.input), Path(job.videos) if job.videos else None
     if not any(is_listing(Path(each)) for each in inputs):
         return within(read_inputs(inputs), job.start, job.end)
     if len(inputs) > 1 or job.start is not None or job.end is not None:
         raise SpottingError("A file of clips or segments takes no other input, start or end")
-    return read_listing(Path(inputs[0]), videos, job.head)
+    return read_listing(Path(inputs[0]), model.card.reading, videos, job.head)

@@ -34,4 +34,6 @@ def loader(
         job = compose_job(*options)
     except (HydraException, OmegaConfBaseException) as error:
         raise SpottingError(str(error).partition("\nTo append")[0]) from None
+    if job.resume:
+        raise SpottingError("A loader takes the options of a run, not `resume`: set its `epoch`")
     return open_epochs(job.course(), split, showing)

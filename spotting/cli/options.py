@@ -12,4 +12,6 @@ ORIGIN = "Wrong option"
 def plain(config: DictConfig) -> dict[str, Any]:
     if missing := sorted(OmegaConf.missing_keys(config)):
         raise SpottingError(f"Please give {' and '.join(f'{key}=...' for key in missing)}")
-    return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
+    options = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
+    # A key that begins with an underscore only lends its values to others.
+    return {key: value for key, value in options.items() if not key.startswith("_")}

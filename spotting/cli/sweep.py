@@ -20,6 +20,14 @@ def write_status(folder: Path, state: str, overrides: list[str], error: str | No
     write_json(folder / STATUS, {"state": state, "error": error, "overrides": overrides}, indent=2)
 
 
+def state_of(folder: Path) -> str | None:
+    return read_json(file)["state"] if (file := folder / STATUS).exists() else None
+
+
+def validation_score(job: Path) -> float | None:
+    return next((score for name, score in _scores(job).items() if name.startswith("val ")), None)
+
+
 class Summary(Callback):
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         folder = Path(config.hydra.sweep.dir)
@@ -34,7 +42,10 @@ class Summary(Callback):
 
 def _table(jobs: dict[Path, dict[str, Any]]) -> tuple[list[str], list[list[str]]]:
     """A row for each setting of what varies, with the mean and deviation over its seeds."""
-    given = {job: dict(o.partition("=")[::2] for o in s["overrides"]) for job, s in jobs.items()}
+    given = {
+        job: dict(o.lstrip("+").partition("=")[::2] for o in s["overrides"])
+        for job, s in jobs.items()
+    }
     keys = dict.fromkeys(key for options in given.values() for key in options if key != "seed")
     varied = [key for key in keys if len({options.get(key) for options in given.values()}) > 1]
     groups: dict[tuple[str, ...], list[dict[str, float] | None]] = defaultdict(list)

@@ -21,14 +21,14 @@ from spotting.cli.console import log_to_console, log_to_file
 from spotting.cli.jobs import Job, job_of
 from spotting.cli.launch import FAULTS
 from spotting.cli.options import plain
-from spotting.cli.sweep import STATUS, write_status
+from spotting.cli.sweep import STATUS, state_of, validation_score, write_status
 from spotting.devices import choose_device
 from spotting.engine.team import launch, own_rank, world_size
 from spotting.errors import SpottingError, some
 from spotting.files import atomic, read_yaml, write_json
 from spotting.training.course import Course
 from spotting.training.folder import RunFolder
-from spotting.training.recipe import is_about_the_machine, learned_settings
+from spotting.training.recipe import is_about_the_machine, learned_settings, with_files
 from spotting.training.record import describe
 from spotting.training.run import train
 from spotting.training.upgrade import upgraded
@@ -72,10 +72,18 @@ def _run(config: DictConfig, folder: RunFolder) -> float | None:
             f"{folder.path} already holds a run. Choose another hydra.run.dir, "
             f"or go on with it: resume={folder.path}"
         )
+    elif leads and not folder.has_begun:
+        folder.check_free()
+    if leads and folder.has_results and not folder.last.exists():
+        if _in_sweep() and folder.metrics.exists():
+            return validation_score(folder.path)
+        raise SpottingError(f"{folder.last} is gone, so this run cannot go on")
     # Outside a sweep, a job that cannot even start leaves nothing behind.
     prepared = None if _in_sweep() else _prepare(options)
     with _keeping_status(folder) if leads else nullcontext():
         job, course = prepared or _prepare(options)
+        if _is_searched() and not course.tracks("val"):
+            sys.exit("Error: A search compares validation scores, so it needs that split")
         if leads and not folder.has_begun:
             _write_record(options, course, folder)
         metrics = launch(job.devices, _train_rank, course, folder)
@@ -100,6 +108,9 @@ def _train_rank(course: Course, folder: RunFolder) -> dict[str, Any]:
 def _keeping_status(folder: RunFolder) -> Iterator[None]:
     overrides = list(HydraConfig.get().overrides.task)
     with folder.claim():
+        if folder.metrics.exists() and state_of(folder.path) == "finished":
+            yield  # whatever happens now, it stays so
+            return
         write_status(folder.path, "running", overrides)
         try:
             yield
@@ -117,12 +128,8 @@ def _keeping_status(folder: RunFolder) -> Iterator[None]:
 def _write_record(options: dict[str, Any], course: Course, folder: RunFolder) -> None:
     command = ["spotting", "train", *HydraConfig.get().overrides.task]
     record = describe(command, course.recipe.seed, course.digests())
-    write_json(folder.path / "run.json", record, indent=2)
-    saved = options | {"resume": None, "trust": False}
-    for key in filter(options.get, ("dataset", "joint")):
-        saved[key] = options[key] | {
-            "root": str(Path(options[key]["root"]).expanduser().absolute())
-        }
+    write_json(folder.record, record, indent=2)
+    saved = with_files(options, Path.absolute) | {"resume": None, "trust": False}
     with atomic(folder.config) as file:
         yaml.safe_dump(saved, file, encoding="utf-8", sort_keys=False)
 
@@ -156,7 +163,12 @@ def _is_requeued(options: dict[str, Any], folder: RunFolder) -> bool:
     """Whether this very job has run here before: a scheduler starts it again as it was."""
     if not (_in_sweep() or int(os.environ.get("SLURM_RESTART_COUNT", 0))):
         return False
-    return learned_settings(_saved_options(folder)) == learned_settings(options)
+    then, now = (with_files(each, Path.absolute) for each in (_saved_options(folder), options))
+    return learned_settings(then) == learned_settings(now)
+
+
+def _is_searched() -> bool:
+    return _in_sweep() and "optuna" in HydraConfig.get().sweeper._target_
 
 
 def _in_sweep() -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.modules.batchnorm import _NormBase
 
 from spotting.graphs import record
 from spotting.models import Network
@@ -34,11 +35,7 @@ class Step:
 def begin_learning(network: Network) -> None:
     """Training mode, except that frozen norms keep their statistics."""
     for module in network.train().modules():
-        if (
-            isinstance(module, torch.nn.BatchNorm2d)
-            and module.affine
-            and not module.weight.requires_grad
-        ):
+        if isinstance(module, _NormBase) and module.affine and not module.weight.requires_grad:
             module.eval()
 
 

@@ -2,10 +2,12 @@
 
 import os
 import signal
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
@@ -82,6 +84,20 @@ def join_team(device_name: str) -> Iterator[Team]:
         yield Team(device, own_rank(), world_size())
     if world_size() > 1:
         distributed.destroy_process_group()  # after an error, it could wait for ever
+
+
+@contextmanager
+def ending_together() -> Iterator[None]:
+    """For ranks that work alone: `torchrun` stops them all as soon as one fails."""
+    try:
+        yield
+    finally:
+        if distributed.is_torchelastic_launched() and not isinstance(
+            sys.exception(), KeyboardInterrupt
+        ):
+            distributed.init_process_group("gloo", timeout=timedelta(days=30))
+            distributed.barrier()
+            distributed.destroy_process_group()
 
 
 def launch(ranks: int, function: Callable[..., T], *arguments: Any) -> T:

@@ -14,21 +14,24 @@ from spotting.scoring.labels import TOP, Labels, best
 from spotting.tasks.label import Submission
 
 ACTIONS_SUBMITTED = 100
+TABLE, SCORES, DROPPED, SUBMISSION = "labels.csv", "scores.npz", "dropped.csv", "submission.json"
+FILES = TABLE, SCORES, DROPPED, SUBMISSION, "metrics.json"
 
 
 def write_labels(folder: Path, labels: Labels, card: ClipCard) -> None:
-    write_csv(folder / "labels.csv", label_table(labels))
     ids = np.array([region.id for region in labels.regions], str)
     arrays = {"ids": ids, "outputs": labels.scores[labels.vocabulary.main]}
     for head, classes in labels.vocabulary.heads.items():
         arrays[f"classes/{head}"] = np.array(classes)
         if head != labels.vocabulary.main:
             arrays[f"outputs/{head}"] = labels.scores[head]
-    with atomic(folder / "scores.npz") as file:
+    with atomic(folder / SCORES) as file:
         np.savez(file, allow_pickle=False, **arrays)
-    write_dropped(folder / "dropped.csv", labels.dropped)
+    write_csv(folder / TABLE, label_table(labels))
+    write_dropped(folder / DROPPED, labels.dropped)
+    (folder / SUBMISSION).unlink(missing_ok=True)
     if card.submission:
-        write_json(folder / "submission.json", _submission(labels, card, card.submission))
+        write_json(folder / SUBMISSION, _submission(labels, card, card.submission))
 
 
 def write_dropped(file: Path, dropped: Sequence[Dropped]) -> None:

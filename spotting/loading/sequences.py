@@ -66,7 +66,8 @@ def sequences(
     catalog = read_files(Path(folder).expanduser())
     tracks = _long_enough(open_tracks(catalog, Sampling(), Framing(None, None, None)), length)
     items = Sequences(tracks, length, hop or length)
-    clips = OrderedClips(items, Order(len(items), shuffled=shuffle), lambda clip, _: clip)
+    order = Order(len(items), shuffled=shuffle, carried=0 if shuffle else samples or 0)
+    clips = OrderedClips(items, order, lambda clip, _: clip)
     plan = Plan(clips, _canvas(tracks, crop), CROP_ONLY, seed)
     form = InputFormat(length, Normalize((0, 0, 0), (1 / scale,) * 3), torch.float32)
     with ExitStack() as stack:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from spotting.errors import SpottingError
 from spotting.models.backbones import create_backbone
 from spotting.models.placement import Shift, insert_shifts
 from spotting.models.plugins import build_part, width_of
@@ -77,8 +78,17 @@ class Network(nn.Module):
             with torch.cuda.device_of(frames):
                 return regnet.features(self.backbone, frames)
         mixed = frames.dtype != torch.float32
-        with torch.autocast(frames.device.type, frames.dtype if mixed else None, enabled=mixed):
-            return self.backbone(frames.permute(0, 3, 1, 2))
+        try:
+            with torch.autocast(frames.device.type, frames.dtype if mixed else None, enabled=mixed):
+                return self.backbone(frames.permute(0, 3, 1, 2))
+        except AssertionError as error:  # as timm's transformers refuse a size
+            facts: Any = self.backbone.pretrained_cfg
+            if not facts.get("fixed_input_size"):
+                raise
+            raise SpottingError(
+                f"This backbone takes frames of one size: {error} Train it with "
+                f"dataset.crop={facts['input_size'][-1]}, or set model.options.img_size."
+            ) from None
 
 
 def build_network(settings: ModelSettings, outputs: int, steps: int) -> Network:

@@ -1,6 +1,7 @@
 """Arrays of features that stand in for videos: `<video>.npy`, with a row for each step."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,12 +25,22 @@ class FeatureCard(msgspec.Struct):
     """`<video>.npy.json`, beside features that we extracted."""
 
     timeline: TimelineRecord
-    origin: str  # names the video's content, the weights and the options
+    origin: str  # names the video's content, and after a space the weights and the options
+    video: str = ""  # where that was
+
+    def is_of_another(self, video: Path) -> bool:
+        """Not where the video has only been moved or copied."""
+        paths = Path(self.video), video
+        if not (self.video and all(path.exists() for path in paths)):
+            return False
+        return len({p.stat().st_size if p.is_file() else p.resolve() for p in paths}) > 1
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureFile(Footage):
     """Its size is 1 by the number of features."""
+
+    maker: str  # empty for an array from elsewhere
 
     def pictures(self, frames: Integers) -> Iterator[Pixels]:
         raise SpottingError(f"{self.path} holds features, not pictures")
@@ -43,9 +54,48 @@ def feature_file(folder: Path, video: str) -> Path:
     return Path(f"{folder.joinpath(*parts)}.npy")
 
 
-def open_features(entry: Entry, folder: Path, rate: float | None) -> Track:
+def find_features(entries: Sequence[Entry], folder: Path) -> list[Path]:
+    """By each video's name. Extraction names a video from the folder that it was given, which may
+    lie higher or lower, so next best is the one file whose path ends most like the video's.
+    """
+    files = [feature_file(folder, entry.name) for entry in entries]
+    if all(file.exists() for file in files):
+        return files
+    namesakes, taken = defaultdict(list), set(files)
+    for file in folder.rglob("*.npy"):
+        namesakes[file.name].append(file)
+    for number, (entry, file) in enumerate(zip(entries, files, strict=True)):
+        others = [] if file.exists() else namesakes[file.name]
+        if (found := _likeliest(others, folder, entry)) and found not in taken:
+            files[number] = found
+            taken.add(found)
+    return files
+
+
+def _likeliest(files: Sequence[Path], folder: Path, entry: Entry) -> Path | None:
+    """One that the video's folders end in, or else the only one that ends in those of its name."""
+    homes = {file.parent.relative_to(folder).parts: file for file in files}
+    above, named = entry.path.absolute().parent.parts, Path(entry.name).parent.parts
+    if inner := [home for home in homes if above[len(above) - len(home) :] == home]:
+        return homes[max(inner, key=len)]
+    outer = [home for home in homes if home[len(home) - len(named) :] == named]
+    return homes[outer[0]] if len(outer) == 1 else None
+
+
+def maker_of(track: Track) -> str:
+    return track.footage.maker if isinstance(track.footage, FeatureFile) else ""
+
+
+def require_maker(tracks: Sequence[Track], maker: str, like: object) -> None:
+    if maker and (odd := [track for track in tracks if maker_of(track) not in ("", maker)]):
+        raise SpottingError(
+            f"{odd[0].footage.path} was extracted with another checkpoint, `extract` or `every` "
+            f"than {like}"
+        )
+
+
+def open_features(entry: Entry, path: Path, rate: float | None) -> Track:
     """An array without our card has `rate` rows in a second."""
-    path = feature_file(folder, entry.name)
     try:
         array = np.load(path, mmap_mode="r")
     except (OSError, ValueError, EOFError) as error:
@@ -54,6 +104,8 @@ def open_features(entry: Entry, folder: Path, rate: float | None) -> Track:
     if getattr(array, "ndim", 0) != 2 or not array.size or array.dtype.kind != "f":
         raise SpottingError(f"{path} must hold floats as [steps, features]")
     if card := read_card(path):
+        if card.is_of_another(entry.path):
+            raise SpottingError(f"{path} has the features of {card.video}, not of {entry.path}")
         timeline = card.timeline.timeline()
     elif rate:
         timeline = Timeline(Clock.steady(len(array), rate), 0, len(array))
@@ -62,7 +114,8 @@ def open_features(entry: Entry, folder: Path, rate: float | None) -> Track:
     if len(timeline.picks) != len(array):
         raise SpottingError(f"{path} has {len(array)} rows, but its card counts others")
     size, nothing = Size(1, array.shape[1]), np.zeros(0, np.int64)
-    footage = FeatureFile(path.absolute(), timeline.clock, size, 1)
+    maker = card.origin.partition(" ")[2] if card else ""
+    footage = FeatureFile(path.absolute(), timeline.clock, size, 1, maker)
     return Track(entry.name, footage, timeline, size, nothing, nothing, replace(entry, events=None))
 
 

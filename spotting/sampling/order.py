@@ -26,6 +26,7 @@ class Order:
     lost: int = 0
     shuffled: bool = True
     classes: Sequence[Sequence[int]] = ()  # the items of each, if all are to be equally likely
+    carried: int = 0  # samples in an epoch, if an order that is not shuffled goes on in the next
 
     def __len__(self) -> int:
         return self.count + self.lost
@@ -33,7 +34,7 @@ class Order:
     def item(self, key: Key, random: Random) -> int:
         if self.classes:
             return random.choice(random.choice(self.classes))
-        lap, turn = divmod(key.number, len(self))
+        lap, turn = divmod(key.epoch * self.carried + key.number, len(self))
         if self.shuffled:
             turn = int(_permutation(len(self), key.seed, key.epoch, lap, key.purpose)[turn])
         return turn if turn < self.count else random.randrange(self.count)

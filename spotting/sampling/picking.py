@@ -87,7 +87,8 @@ class PickSettings(Settings, frozen=True):
     def clip(self, region: Region, random: Random | None = None) -> Pick:
         """Without `random`, as in evaluation, a random anchor is the centre."""
         if self.edit and random:
-            region = users_function(self.edit, "clips.edit")(region, random)
+            edited = users_function(self.edit, "clips.edit")(region, random)
+            region = edited if edited and edited.steps else region  # its turn cannot stay empty
         chance = random if self.anchor == "random" else None
         pick = self._by_segment if self.pick == "segments" else self._strided
         steps = pick(region, chance)

@@ -4,6 +4,7 @@ import math
 import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from spotting.sampling.scenes import SLACK, Scene
 from spotting.settings import Amount, Positive, Rate, Settings
 
 ONE_FRAME = 1 / 30
+OVERRUN = 1.0  # seconds by which a cut-off may lie past the end
 NOISE = 1e-9  # of subtracting seconds
 
 
@@ -68,7 +70,8 @@ class RegionSettings(Settings, frozen=True):
             least = named[self.context] if isinstance(self.context, str) else self.context
             if region.end < least - NOISE:
                 return f"less than {least:.3g} s of video comes before its cut-off"
-        if region.start >= region.scene.extent[1] - SLACK:
+        is_late = self.gap is not None and region.end > region.scene.extent[1] + OVERRUN
+        if is_late or region.start >= region.scene.extent[1] - SLACK:
             return "it lies past the end of its video"
         if not region.steps or region.end <= region.start:
             return "it holds no frame"
@@ -86,9 +89,15 @@ class RegionSettings(Settings, frozen=True):
             yield replace(region, id=name, start=float(times[first]), end=float(end))
 
 
-def dense_regions(scene: Scene, every: float, seconds: float, gap: float | None) -> list[Region]:
+def dense_regions(
+    scene: Scene,
+    every: float,
+    seconds: float,
+    gap: float | None,
+    within: tuple[Fraction, Fraction] | None = None,
+) -> list[Region]:
     """Unlabelled windows that end at even steps in time, the last at the end of the video."""
-    first, last = scene.extent
+    first, last = np.clip(np.array(within or scene.extent, float), *scene.extent).tolist()
     count = math.ceil((last - first - SLACK) / every)
     nothing, regions = (IGNORE,) * scene.labels.shape[1], []
     for end in np.minimum(first + every * np.arange(1, count + 1), last).tolist():
@@ -102,4 +111,4 @@ def users_function(name: str, key: str) -> Callable[..., Any]:
     try:
         return pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise SpottingError(f"{key}={name} names no function: {error}") from None
+        raise SpottingError(f"{key}={name} names no function on PYTHONPATH: {error}") from None

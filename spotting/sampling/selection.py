@@ -13,9 +13,10 @@ import numpy as np
 
 from spotting.annotations import Catalog, Entry, Event
 from spotting.annotations.spans import TEXT, WHOLE, Span
+from spotting.annotations.times import LATEST
 from spotting.annotations.vocabulary import Vocabulary
 from spotting.errors import SpottingError, some
-from spotting.sampling.features import open_features
+from spotting.sampling.features import find_features, open_features
 from spotting.sampling.framing import Framing
 from spotting.sampling.regions import Dropped, Region, RegionSettings, users_function
 from spotting.sampling.scenes import Scene
@@ -42,7 +43,7 @@ class Opener(NamedTuple):
         if self.features:
             return self._open_features(entries, self.features)
         causes = unreadable(entries) if self.on_error == "replace" else {}
-        sound = tuple(replace(e, events=None) for e in entries if e.path not in causes)
+        sound = tuple(_with_its_past(e) for e in entries if e.path not in causes)
         tracks = open_tracks(Catalog((), sound), self.sampling, self.framing)
         faults = {entry.name: causes[entry.path] for entry in entries if entry.path in causes}
         return {track.name: track for track in tracks}, faults
@@ -51,9 +52,9 @@ class Opener(NamedTuple):
         self, entries: Sequence[Entry], folder: Path
     ) -> tuple[dict[str, Track], dict[str, str]]:
         tracks, faults = {}, {}
-        for entry in entries:
+        for entry, file in zip(entries, find_features(entries, folder), strict=True):
             try:
-                tracks[entry.name] = open_features(entry, folder, (*self.sampling.rates, None)[0])
+                tracks[entry.name] = open_features(entry, file, (*self.sampling.rates, None)[0])
             except SpottingError as error:
                 if self.on_error == "raise":
                     raise
@@ -120,8 +121,8 @@ class Selector:
         regions = {}
         for name, listed in videos.items():
             track, own = tracks[name], [span for span, _ in listed]
-            if self.settings.gap is not None and not track.timeline.clock.timed:
-                raise SpottingError(f"{track.footage.path} needs an fps.txt, to find its cut-offs")
+            if not track.timeline.clock.timed:
+                _require_no_seconds(track, own, self.settings.gap)
             times = _seconds(own, track.timeline.clock)
             scene = Scene(track, np.array(times), np.array([each for _, each in listed], np.int64))
             for (span, numbers), seconds in zip(listed, times, strict=True):
@@ -147,6 +148,21 @@ def with_ids(spans: Iterable[Span], ids: Collection[str]) -> list[Span]:
     if unknown := [name for name in ids if name not in known]:
         raise SpottingError(f"samples.only: no clip or segment has the id {some(unknown)}")
     return [known[name] for name in dict.fromkeys(ids)]
+
+
+def _with_its_past(entry: Entry) -> Entry:
+    """A user's range says where to guess, and a guess may look further back."""
+    if entry.interval and entry.origin is not None:
+        return replace(entry, events=None, interval=(entry.origin, entry.interval[1]))
+    return replace(entry, events=None)
+
+
+def _require_no_seconds(track: Track, spans: Sequence[Span], gap: float | None) -> None:
+    edges = {(span.event.at, span.event.until) for span in spans if span.event is not WHOLE}
+    timed = [at for at, until in edges if isinstance(at, Fraction) and (at, until) != (0, LATEST)]
+    if gap is not None or timed or any(span.entry.interval for span in spans):
+        need = "place times in seconds" if gap is None else "find its cut-offs"
+        raise SpottingError(f"{track.footage.path} needs an fps.txt, to {need}")
 
 
 def _seconds(spans: Sequence[Span], clock: Clock) -> list[tuple[float, float]]:

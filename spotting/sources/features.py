@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spotting.errors import SpottingError
 from spotting.sampling.tracks import Track
 from spotting.sources.base import Request, Source
 from spotting.sources.lanes import Lanes
@@ -33,4 +34,7 @@ class Features(Source):
 
     def _rows(self, request: Request) -> Tensor:
         rows = request.track.timeline.picks.searchsorted(request.frames)
-        return torch.from_numpy(self._mapped(request.track.footage.path)[rows].astype(np.float32))
+        features = self._mapped(path := request.track.footage.path)[rows].astype(np.float32)
+        if not (finite := np.isfinite(features).all(1)).all():
+            raise SpottingError(f"Row {rows[finite.argmin()]} of {path} is not finite")
+        return torch.from_numpy(features)

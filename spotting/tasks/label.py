@@ -51,6 +51,8 @@ class Labelling:
                 f"{self.teacher.path} has {self._taught} classes, but {vocabulary.main!r} has "
                 f"{self._sizes[0]}"
             )
+        if self.teacher and not self._imitates_features:
+            self.teacher.order_as(vocabulary.heads[vocabulary.main])
         self.outputs = self._classes + self._taught * self._imitates_features
 
     def targets(self, pick: Pick, flipped: bool = False) -> NDArray[np.float32]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from spotting.augment.layers import Normalize
 from spotting.checkpoint import Card, ClipCard, read_checkpoint
 from spotting.errors import SpottingError, some
@@ -23,7 +25,10 @@ def starting_weights(recipe: Recipe, pretrained: bool) -> bool | str:
 
 
 def normalize_of(backbone: Any) -> Normalize:
-    return Normalize(backbone.pretrained_cfg["mean"], backbone.pretrained_cfg["std"])
+    values = (
+        torch.as_tensor(backbone.pretrained_cfg[k], dtype=torch.float64) for k in ("mean", "std")
+    )
+    return Normalize(*(tuple(each.flatten().tolist()) for each in values))
 
 
 def prepare_network(
@@ -44,7 +49,7 @@ def _take_weights(network: Network, path: Path, card: Any) -> None:
     own = network.state_dict()
     if _outputs(other) != _outputs(card):
         part = "head." if isinstance(network.head, Staged) else "classifier."
-        log.info(f"{path} has other classes, so the {part[:-1]} starts afresh")
+        log.info(f"{path} has other outputs, so the {part[:-1]} starts afresh")
         theirs |= {name: tensor for name, tensor in own.items() if name.startswith(part)}
     shapes = [{(name, tensor.shape) for name, tensor in each.items()} for each in (own, theirs)]
     if odd := sorted({name for name, _ in shapes[0] ^ shapes[1]}):
@@ -54,7 +59,7 @@ def _take_weights(network: Network, path: Path, card: Any) -> None:
 
 def _outputs(card: Card | ClipCard) -> tuple[object, ...]:
     if isinstance(card, Card):
-        return card.classes, card.joint, card.heads
+        return card.classes, card.joint, card.heads, bool(card.model.displacement)
     return list(card.vocabulary.heads.items())[: card.vocabulary.learned], card.imitated
 
 

@@ -8,10 +8,11 @@ from statistics import fmean
 from typing import Self
 
 from spotting.annotations import Catalog
-from spotting.annotations.spans import Span, spans_of
+from spotting.annotations.spans import Span, heads_of, spans_of, under_head
 from spotting.annotations.vocabulary import IGNORE, Vocabulary
 from spotting.errors import SpottingError, some
 from spotting.files import read_text
+from spotting.sampling.features import maker_of, require_maker
 from spotting.sampling.regions import Region, dense_regions
 from spotting.sampling.selection import Opener, Selection, Selector, few_shots, with_ids
 from spotting.sampling.tracks import as_trained
@@ -37,6 +38,8 @@ class ClipSplits:
         opener: Opener,
         classes: Sequence[str] | None = None,
     ) -> Self:
+        heads = {head for catalog in catalogs.get("train", ()) for head in heads_of(catalog)}
+        catalogs = {name: [under_head(c, heads) for c in catalogs[name]] for name in catalogs}
         spans = {name: spans_of(catalogs.get(name, ())) for name in NAMES}
         files = [catalog for name in NAMES for catalog in catalogs.get(name, ())]
         everything = [span for name in NAMES for span in spans[name]]
@@ -102,3 +105,5 @@ def _check(selections: Mapping[str, Selection], has_features: bool) -> None:
     if has_features and len(tracks) > 1:
         odd = (f"{track.footage.path} has {size.width}" for size, track in tracks.items())
         raise SpottingError(f"Features must be [steps, features], all as wide: {some(odd, 2)}")
+    every = [track for selection in selections.values() for track in selection.tracks]
+    require_maker(every, maker_of(every[0]), every[0].footage.path)

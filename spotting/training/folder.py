@@ -12,9 +12,13 @@ from filelock import FileLock, Timeout
 
 from spotting.checkpoint import Checkpoint
 from spotting.errors import SpottingError
+from spotting.export.labels import FILES
+from spotting.export.predictions import TABLES
 from spotting.files import atomic, remove_partial_files
 
 Row = dict[str, Any]
+
+WRITTEN = "config.yaml", "run.json", "curves.png", "scores", "val", "train", *TABLES, *FILES
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,30 @@ class RunFolder:
         return self.path / "metrics.json"
 
     @property
+    def history(self) -> Path:
+        return self.path / "metrics.jsonl"
+
+    @property
+    def record(self) -> Path:
+        return self.path / "run.json"
+
+    @property
     def has_begun(self) -> bool:
-        return self.best.exists() or self.last.exists()
+        return self.last.exists() or self.best.exists() or self.has_results
+
+    @property
+    def has_results(self) -> bool:
+        """They are written after `last.pt`, and stay where a user deletes the checkpoints."""
+        return self.history.exists() or self.metrics.exists()
+
+    def check_free(self) -> None:
+        """A new run may share a folder with other files, but not take their place."""
+        if self.record.exists() and self.config.exists():  # a run that failed before it saved
+            return
+        if taken := [name for name in WRITTEN if (self.path / name).exists()]:
+            raise SpottingError(
+                f"The run would overwrite {self.path / taken[0]}: choose another hydra.run.dir"
+            )
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -69,5 +95,5 @@ class RunFolder:
             ) from None
 
     def write_history(self, rows: list[Row]) -> None:
-        with atomic(self.path / "metrics.jsonl") as file:
+        with atomic(self.history) as file:
             file.write(msgspec.json.Encoder().encode_lines(rows))

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
+from spotting.annotations.loose_spans import Reading
 from spotting.augment.layers import InputFormat
 from spotting.checkpoint import ClipCard
 from spotting.classifier import Classifier, new_network
@@ -20,6 +21,7 @@ from spotting.engine.team import Team
 from spotting.errors import SpottingError, some
 from spotting.export.labels import label_table, write_dropped, write_labels
 from spotting.loading.batches import Loader, Plan
+from spotting.sampling.features import maker_of
 from spotting.sampling.order import Order, OrderedClips, by_class
 from spotting.sampling.tracks import Track
 from spotting.scoring.labels import Labels, evaluate
@@ -41,6 +43,7 @@ log = logging.getLogger(__name__)
 class LabelCourse:
     recipe: ClipRecipe
     splits: ClipSplits
+    reading: Reading
 
     @property
     def monitor(self) -> str:
@@ -65,6 +68,8 @@ class LabelCourse:
                 a.tobytes() for scene in selection.scenes for a in (scene.spans, scene.labels)
             )
             digests[f"{split} labels"] = hashed(repr((regions, selection.unreadable)), *tables)
+        if maker := maker_of(self.tracks("train")[0]):
+            digests["features"] = maker
         if teacher := self.task().teacher:
             digests["teacher"] = hashed("", teacher.outputs.tobytes())
         return digests
@@ -161,6 +166,8 @@ def _new_classifier(
         features=splits.train.tracks[0].size.width if opener.features else None,
         imitated=task.outputs - sum(sizes),
         submission=recipe.task.submission,
+        reading=course.reading,
+        maker=maker_of(splits.train.tracks[0]),
     )
     if card.submission and not card.vocabulary.parts.keys() >= {"verb", "noun"}:
         raise SpottingError("task.submission needs actions first in task.heads: or set it to null")

@@ -1,5 +1,7 @@
 """Everything that decides a run, except its data."""
 
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, json
@@ -29,6 +31,23 @@ MACHINE = (
     *("dataset.root", "joint.root"),
     *("source.decoder", "source.workers", "source.pipelines", "source.resident_gib"),
 )
+# Options that may name a file. A run's config keeps them as absolute paths.
+FILES = (
+    *("dataset.root", "joint.root", "start_from", "model.pretrained", "task.teacher.file"),
+    *("samples.only.train", "samples.only.val", "samples.only.test"),
+)
+
+
+def with_files(
+    options: Mapping[str, Any], change: Callable[[Path], object], prefix: str = ""
+) -> dict[str, Any]:
+    changed = dict(options)
+    for key, value in options.items():
+        if isinstance(value, Mapping):
+            changed[key] = with_files(value, change, f"{prefix}{key}.")
+        elif isinstance(value, str) and f"{prefix}{key}" in FILES:
+            changed[key] = str(change(Path(value).expanduser()))
+    return changed
 
 
 def is_about_the_machine(key: str) -> bool:

@@ -17,7 +17,7 @@ from spotting.training.alarm import Alarm
 from spotting.training.course import Course
 from spotting.training.curves import followed, plot_curves
 from spotting.training.folder import Row, RunFolder
-from spotting.training.recipe import learned_settings
+from spotting.training.recipe import learned_settings, with_files
 from spotting.training.record import require_same
 from spotting.training.tracking import Tracker, track
 from spotting.training.upgrade import upgraded
@@ -55,7 +55,10 @@ class Run:
         if progress:
             added = upgraded({"kind": progress["settings"].get("kind", "spot")})
             then = learned_settings(added) | progress["settings"]
-            require_same("settings", then, self.identity["settings"])
+            named = (
+                with_files(s, lambda file: file.name) for s in (then, self.identity["settings"])
+            )
+            require_same("settings", *named)
             require_same("data", progress["data"], self.identity["data"])
 
         self.lessons = lessons = course.begin(team, source, pretrained=last is None)

@@ -27,6 +27,7 @@ from spotting.sampling.columns import Columns
 from spotting.sampling.order import Order, OrderedClips
 from spotting.sampling.tracks import Track
 from spotting.scoring.evaluation import evaluate
+from spotting.scoring.listing import SIDES
 from spotting.scoring.prediction import Prediction
 from spotting.scoring.table import class_table
 from spotting.sources.base import Source
@@ -81,6 +82,7 @@ class SpotCourse:
 
     def begin(self, team: Team, source: Source, *, pretrained: bool) -> "SpotLessons":
         _check_heads(self.recipe, self.splits.train)
+        _check_mirror(self.columns)
         return SpotLessons(self, _new_spotter(self, team.device, pretrained), team, source)
 
     def task(self) -> Spotting:
@@ -193,6 +195,16 @@ def _new_spotter(course: SpotCourse, device: torch.device, pretrained: bool) -> 
     )
     prepare_network(network, card, recipe, pretrained=pretrained)
     return Spotter(network, card, device, choose_dtype(device, recipe.train.precision))
+
+
+def _check_mirror(columns: Columns) -> None:
+    """A pair that swaps nothing is a slip, unless it is the one that every run has."""
+    groups = columns.classes, columns.joint, *columns.heads.values()
+    for pair in columns.mirror.items():
+        if pair != SIDES and not any(set(pair) <= set(names) for names in groups):
+            raise SpottingError(
+                f"task.mirror: {some(pair)} are not two classes, or labels of a head"
+            )
 
 
 def _check_heads(recipe: SpotRecipe, tracks: Sequence[Track]) -> None:

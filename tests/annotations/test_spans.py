@@ -10,7 +10,7 @@ from spotting.annotations import Catalog, Entry, Event
 from spotting.annotations.bundles import read_bundle
 from spotting.annotations.kitchens import read_epic, read_rulstm
 from spotting.annotations.lists import read_list
-from spotting.annotations.loose_spans import read_listing
+from spotting.annotations.loose_spans import Reading, read_listing
 from spotting.annotations.osl_clips import read_osl_clips
 from spotting.annotations.segments import read_segments
 from spotting.annotations.spans import spans_of
@@ -115,7 +115,10 @@ def test_osl_clips_have_a_head_for_each_label(tmp_path):
     views = [{"type": "video", "path": "a.mp4"}, {"type": " Video", "path": "b.mp4"}]
     data = [{"id": "one", "inputs": views, "labels": {"card": {"label": "yes"}}}]
     write(tmp_path, {"a.json": json.dumps({"labels": heads, "data": data})})
-    for catalog in (read_osl_clips(tmp_path, "a.json"), read_listing(tmp_path / "a.json")):
+    for catalog in (
+        read_osl_clips(tmp_path, "a.json"),
+        read_listing(tmp_path / "a.json", Reading()),
+    ):
         assert rows(catalog) == [("one#0", 0, 10, -1, 1), ("one#1", 0, 10, -1, 1)]
     assert vocabulary(catalog, ["card"]).heads == {"card": ("no", "yes")}
 
@@ -174,7 +177,7 @@ def test_epic_55(tmp_path):
     assert known.heads["action"] == ("cut lid", "lift lid")
     assert known.parts == {"verb": (0, 1), "noun": (0, 0)}
     assert known.subsets == {"many_shot": {"verb": (1,), "action": (1,)}}
-    assert rows(read_listing(tmp_path / "test.csv")) == [("9", 6, 7, -1, -1, -1)]
+    assert rows(read_listing(tmp_path / "test.csv", Reading())) == [("9", 6, 7, -1, -1, -1)]
 
 
 @pytest.mark.parametrize(("comma", "end"), [(", ", "\n"), ("\t", "\n"), (",", ",\r\n")])
@@ -184,7 +187,7 @@ def test_rulstm_and_egtea(tmp_path, comma, end):
     write(
         tmp_path, {"a.csv": table, "actions.csv": "0, 0_2, Open/Close_fridge\n1, 3_11, Cut_leek\n"}
     )
-    for catalog in (read_rulstm(tmp_path, "a.csv"), read_listing(tmp_path / "a.csv")):
+    for catalog in (read_rulstm(tmp_path, "a.csv"), read_listing(tmp_path / "a.csv", Reading())):
         assert rows(catalog) == [("00012", 1.5, 3, 1, 3, 11), ("00013", 3, 4, 0, 0, 2)]
     assert vocabulary(catalog).parts == {"verb": (0, 3), "noun": (2, 11)}
     assert catalog.classes == ("Open/Close_fridge", "Cut_leek")

@@ -66,3 +66,7 @@ def test_data_sets_are_drawn_equally_whatever_their_sizes():
     clips = JointClips([RandomClips([track], settings) for track in tracks])
     drawn = Counter(clips.draw(generator(0, 0, index, "clip")).track for index in range(2000))
     assert drawn[tracks[0]] == pytest.approx(1000, abs=70)
+
+
+def test_a_mirrored_pair_that_names_no_classes_is_refused(options):
+    assert "'odd', 'evne'" in failure("train", *options, "+task.mirror.odd=evne")

@@ -111,3 +111,14 @@ def test_a_job_that_submitit_warns_is_requeued_and_goes_on(trained, sweep, tmp_p
     assert result.returncode == 0, result.stderr
     assert "Going on after" in (tmp_path / "sweep/0/train.log").read_text()
     assert_same_weights(trained, tmp_path / "sweep/0")
+
+
+def test_a_path_may_be_swept_against_null(trained, sweep, tmp_path):
+    run("train", [*sweep, f"start_from={trained},null", "++seed=0,1", "train.epochs=1"])
+    assert [row["finished"] for row in table(tmp_path)] == ["2", "2"]
+
+
+def test_a_search_needs_a_validation_split(sweep):
+    assert "needs that split" in failure(
+        "train", *sweep, "search=optuna", "dataset.splits.val=null"
+    )

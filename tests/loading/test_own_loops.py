@@ -166,3 +166,10 @@ def test_spotting_in_a_loop_of_ones_own(tmp_path):
     shown = np.array(numbers(batch.frames))
     assert set(shown.ravel()) == set(range(21)) and batches.counts == {"label": {"hit": 1}}
     assert (batch.targets[..., 1].numpy() == (shown == 9)).all()
+
+
+def test_sequences_in_order_go_on_where_the_last_epoch_ended(tmp_path):
+    numbered.video(tmp_path / "a.mp4", 13, (32, 48))
+    with spotting.sequences(tmp_path, 4, samples=2, shuffle=False, device="cpu") as batches:
+        starts = [[clip[0] for clip in numbers(next(iter(batches)))] for _ in range(3)]
+    assert starts == [[0, 4], [8, 0], [4, 8]]

@@ -60,3 +60,8 @@ def test_a_public_data_set_keeps_its_own_recipe_and_its_needs_under_the_best():
     plain, best = (compose_job("dataset=soccernet", *more) for more in ([], ["experiment=best"]))
     assert (plain.model.stagger, best.model.stagger) == (False, True)
     assert (best.score.metric, best.events.nms, best.events.window) == ("tight", "soft", 2)
+
+
+def test_t_deeds_settings_for_its_head_reach_no_other():
+    job = compose_job("experiment=t_deed_large", "dataset=soccernet", "model/head=linear")
+    assert job.model.head == {"_target_": "spotting.models.Linear"} and job.task.displacement == 3

@@ -68,3 +68,26 @@ def test_a_backbone_may_wrap_one_of_timms_and_state_its_mean(monkeypatch):
     assert sum(isinstance(module, GSM) for module in network.modules()) == 4
     assert network.backbone.pretrained_cfg["mean"] == (0.5, 0.5, 0.5)
     assert network(torch.randn(1, 4, 32, 32, 3)).shape == (1, 4, 3)
+
+
+def normed(pretrained):
+    layers = torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten(), torch.nn.BatchNorm1d(3)
+    module = torch.nn.Sequential(*layers)
+    module.width, module.mean = 3, torch.full((3, 1, 1), 0.5)
+    return module
+
+
+def test_a_mean_may_be_a_tensor_and_any_frozen_norm_keeps_its_statistics(tmp_path, monkeypatch):
+    monkeypatch.setattr(spotting, "normed", normed, raising=False)
+    model = "model.backbone={_target_:spotting.normed}", "model.shift=none", "freeze=[backbone]"
+    run("train", [*model, *QUICK, *own_data(tmp_path / "data"), f"hydra.run.dir={tmp_path}/run"])
+    spotter = spotting.load(tmp_path / "run", device="cpu", trust=True)
+    assert spotter.card.normalize.mean == (0.5, 0.5, 0.5)
+    assert not spotter.network.backbone.module[2].running_mean.any()
+
+
+def test_a_backbone_of_one_size_names_it():
+    options = "model.backbone=vit_tiny_patch16_224", "model.shift=none", "model.pretrained=false"
+    network = build_network(recipes.default(*options).model, 3, 1)
+    with pytest.raises(spotting.SpottingError, match=r"dataset\.crop=224"):
+        network(torch.zeros(1, 1, 224, 398, 3))

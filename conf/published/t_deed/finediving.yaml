@@ -1,4 +1,3 @@
 # @package _global_
-model:
-  head: {levels: 2, kernel: 7, ratio: 4}
+_sgp_mixer: {levels: 2, kernel: 7, ratio: 4}
 task: {displacement: 2}

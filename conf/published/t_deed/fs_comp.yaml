@@ -1,4 +1,3 @@
 # @package _global_
-model:
-  head: {levels: 3, kernel: 5, ratio: 4}
+_sgp_mixer: {levels: 3, kernel: 5, ratio: 4}
 task: {displacement: 1}

@@ -1,6 +1,5 @@
 # @package _global_
-model:
-  head: {levels: 3, kernel: 9, ratio: 4}
+_sgp_mixer: {levels: 3, kernel: 9, ratio: 4}
 task: {displacement: 3}
 train: {epochs: 100}
 optim: {warmup_epochs: 6}

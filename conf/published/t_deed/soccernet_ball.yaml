@@ -1,6 +1,5 @@
 # @package _global_
-model:
-  head: {levels: 2, kernel: 9, ratio: 4}
+_sgp_mixer: {levels: 2, kernel: 9, ratio: 4}
 task: {displacement: 4}
 dataset:
   reader: {resolutions: [720p]}

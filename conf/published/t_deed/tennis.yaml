@@ -1,4 +1,3 @@
 # @package _global_
-model:
-  head: {levels: 3, kernel: 11, ratio: 2}
+_sgp_mixer: {levels: 3, kernel: 11, ratio: 2}
 task: {displacement: 1}

@@ -1,3 +1,2 @@
 # @package _global_
-model:
-  head: {levels: 3, kernel: 7, ratio: 4}
+_sgp_mixer: {levels: 3, kernel: 7, ratio: 4}
