@@ -65,15 +65,8 @@ def _run(config: DictConfig, folder: RunFolder) -> float | None:
         logger["group"] = logger["group"] or HydraConfig.get().sweep.dir
     if options["resume"]:
         options = _resumed(options, folder)
-    elif leads and folder.has_begun and not _is_requeued(options, folder):
-        if _in_sweep():  # its table would take the old run for this job's
-            sys.exit(f"Error: {folder.path} holds a run with other settings")
-        raise SpottingError(
-            f"{folder.path} already holds a run. Choose another hydra.run.dir, "
-            f"or go on with it: resume={folder.path}"
-        )
-    elif leads and not folder.has_begun:
-        folder.check_free()
+    elif leads:
+        _check_room(options, folder)
     if leads and folder.has_results and not folder.last.exists():
         if _in_sweep() and folder.metrics.exists():
             return validation_score(folder.path)
@@ -89,6 +82,18 @@ def _run(config: DictConfig, folder: RunFolder) -> float | None:
         metrics = launch(job.devices, _train_rank, course, folder)
     log.info(f"The run is in {folder.path}")
     return metrics["val"].get(course.monitor)
+
+
+def _check_room(options: dict[str, Any], folder: RunFolder) -> None:
+    if not folder.has_begun:
+        folder.check_free()
+    elif not _is_requeued(options, folder):
+        if _in_sweep():  # its table would take the old run for this job's
+            sys.exit(f"Error: {folder.path} holds a run with other settings")
+        raise SpottingError(
+            f"{folder.path} already holds a run. Choose another hydra.run.dir, "
+            f"or go on with it: resume={folder.path}"
+        )
 
 
 def _prepare(options: dict[str, Any]) -> tuple[Job, Course]:

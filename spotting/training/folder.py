@@ -60,8 +60,8 @@ class RunFolder:
 
     def check_free(self) -> None:
         """A new run may share a folder with other files, but not take their place."""
-        if self.record.exists() and self.config.exists():  # a run that failed before it saved
-            return
+        if self.record.is_file() and b'"spotting"' in self.record.read_bytes():
+            return  # a run that was stopped before it saved
         if taken := [name for name in WRITTEN if (self.path / name).exists()]:
             raise SpottingError(
                 f"The run would overwrite {self.path / taken[0]}: choose another hydra.run.dir"
