@@ -14,7 +14,7 @@ from spotting.annotations.osl import parse_osl
 from spotting.annotations.soccernet import parse_game
 from spotting.errors import SpottingError
 from spotting.files import read_json
-from spotting.video.folder import FRAME_NAME
+from spotting.video.folder import frames_among
 from spotting.video.opening import VIDEO_SUFFIXES
 
 
@@ -67,5 +67,5 @@ def _walk(root: Path) -> Iterator[Path]:
         below[:] = sorted(name for name in below if not name.startswith("."))
         videos = [f for f in files if f.lower().endswith(VIDEO_SUFFIXES) and not f.startswith(".")]
         yield from (Path(folder, name) for name in videos)
-        if not videos and any(map(FRAME_NAME.fullmatch, files)):
+        if not videos and frames_among(files):
             yield Path(folder)

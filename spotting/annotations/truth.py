@@ -1,7 +1,7 @@
 """The labels that predictions are scored against, in whatever format they come."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,15 @@ def read_truth(
     edition: str | None = None,
     split: str | None = None,
     reader: Mapping[str, Any] | None = None,
+    unset: Collection[str] = (),
 ) -> Catalog:
     """An annotation file, or a SoccerNet zip or folder: all of it, or the videos of `split`.
 
-    `reader` has the options with which a data set splits a table by lot.
+    `reader` has the options with which a data set splits a table by lot, and `unset` the splits
+    that it does without.
     """
     if is_table(path):
-        return _table(path, split, reader or {})
+        return _table(path, split, reader or {}, unset)
     if not holds_games(path):
         if split:
             raise SpottingError(f"split={split} picks from a table, zip or folder, not from {path}")
@@ -55,13 +57,16 @@ def read_truth(
     return Catalog((), tuple(entry for game in chosen for entry in games[game]))
 
 
-def _table(file: Path, split: str | None, reader: Mapping[str, Any]) -> Catalog:
+def _table(
+    file: Path, split: str | None, reader: Mapping[str, Any], unset: Collection[str]
+) -> Catalog:
     """A split of a data set's table is the one that training took, given the tables beside it."""
     if split and split not in SPLITS:
         raise SpottingError(f"split={split} is none of train, val and test")
     if not split or SPLITS.get(file.name.partition(".")[0].lower()) == SPLITS[split]:
         return read_events(file, media_folders(file)).catalog
-    name, names = SPLITS[split], ["train", "val", "test"]
+    name = SPLITS[split]
+    names = [each for each in ("train", "val", "test") if each == name or each not in unset]
     shares, seed = reader.get("shares", SHARES), reader.get("seed", 0)
     if file.name != Path(reader.get("events", EVENTS)).name:
         return split_table(read_events(file, media_folders(file)), names, shares, seed)[name]

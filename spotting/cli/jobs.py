@@ -69,7 +69,8 @@ class ClipJob(ClipRecipe, frozen=True, kw_only=True):
     def course(self) -> LabelCourse:
         catalogs, opener = self.dataset.parts(NAMES), self.dataset.opener(self.samples.on_error)
         classes = [tidy(name) for name in self.dataset.classes or ()]
-        reading = convert(self.dataset.reader, Reading, "dataset.reader")
+        is_ours = self.dataset.reader["_target_"].startswith("spotting.")
+        reading = convert(self.dataset.reader if is_ours else {}, Reading, "dataset.reader")
         return LabelCourse(self, ClipSplits.open(catalogs, self, opener, classes), reading)
 
 

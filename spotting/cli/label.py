@@ -18,6 +18,7 @@ from spotting.cli.options import ORIGIN
 from spotting.engine.team import ending_together, own_rank, world_size
 from spotting.errors import SpottingError
 from spotting.export.labels import FILES, SCORES, label_table, write_labels
+from spotting.export.predictions import PREDICTIONS
 from spotting.extraction import Extractor
 from spotting.files import write_json
 from spotting.inference.inputs import read_inputs, within
@@ -35,7 +36,8 @@ T = TypeVar("T")
 
 def label(job: Job, model: Classifier) -> None:
     output = Path(job.output)
-    if RunFolder(output).has_begun or (output / "predictions.json").exists():
+    run = RunFolder(output)
+    if any(file.exists() for file in (run.last, run.best, run.history, output / PREDICTIONS)):
         raise SpottingError(f"output={output} holds a run or spotted events: choose another")
     taken = [name for name in FILES if (output / name).exists()]
     if taken and not (job.extract or (output / SCORES).exists()):

@@ -35,13 +35,14 @@ class TruthSettings(ScoreSettings, frozen=True, kw_only=True):
     dataset: Dataset | None = None
 
     def read(self, file: str) -> Catalog:
-        reader = self.dataset.reader if self.dataset else {}
+        reader, splits = (self.dataset.reader, self.dataset.splits) if self.dataset else ({}, {})
         truth = read_truth(
             Path(file),
             head=self.head,
             edition=reader.get("edition"),
             split=self.split,
             reader=reader,
+            unset=[name for name, files in splits.items() if not files],
         )
         classes = (self.dataset and self.dataset.chosen_classes([truth])) or truth.classes
         if not classes and self.metric != "frames":

@@ -29,7 +29,7 @@ from spotting.files import atomic, read_yaml, write_json
 from spotting.training.course import Course
 from spotting.training.folder import RunFolder
 from spotting.training.recipe import is_about_the_machine, learned_settings, with_files
-from spotting.training.record import describe
+from spotting.training.record import describe, differences
 from spotting.training.run import train
 from spotting.training.upgrade import upgraded
 from spotting.trust import require_trust
@@ -85,15 +85,19 @@ def _run(config: DictConfig, folder: RunFolder) -> float | None:
 
 
 def _check_room(options: dict[str, Any], folder: RunFolder) -> None:
+    """Only the very same job may find a run there: a sweep or a scheduler starts it again."""
     if not folder.has_begun:
-        folder.check_free()
-    elif not _is_requeued(options, folder):
+        return folder.check_free()
+    if _in_sweep() or int(os.environ.get("SLURM_RESTART_COUNT", 0)):
+        both = (with_files(each, Path.absolute) for each in (_saved_options(folder), options))
+        if not (changed := differences(*map(learned_settings, both))):
+            return None
         if _in_sweep():  # its table would take the old run for this job's
-            sys.exit(f"Error: {folder.path} holds a run with other settings")
-        raise SpottingError(
-            f"{folder.path} already holds a run. Choose another hydra.run.dir, "
-            f"or go on with it: resume={folder.path}"
-        )
+            sys.exit(f"Error: {folder.path} holds a run with other settings: {some(changed)}")
+    raise SpottingError(
+        f"{folder.path} already holds a run. Choose another hydra.run.dir, "
+        f"or go on with it: resume={folder.path}"
+    )
 
 
 def _prepare(options: dict[str, Any]) -> tuple[Job, Course]:
@@ -162,14 +166,6 @@ def _resumed(given: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
         else:
             raise SpottingError(f"This run has no {group}, so leave out {key}")
     return options
-
-
-def _is_requeued(options: dict[str, Any], folder: RunFolder) -> bool:
-    """Whether this very job has run here before: a scheduler starts it again as it was."""
-    if not (_in_sweep() or int(os.environ.get("SLURM_RESTART_COUNT", 0))):
-        return False
-    then, now = (with_files(each, Path.absolute) for each in (_saved_options(folder), options))
-    return learned_settings(then) == learned_settings(now)
 
 
 def _is_searched() -> bool:

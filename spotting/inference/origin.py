@@ -14,7 +14,7 @@ from spotting.sampling.record import TimelineRecord
 from spotting.sampling.tracks import Track
 from spotting.scoring.prediction import Decision
 from spotting.video import Footage, Video
-from spotting.video.folder import FRAME_NAME
+from spotting.video.folder import frames_among
 
 
 class Origin(msgspec.Struct):
@@ -59,8 +59,8 @@ def model_key(ensemble: Ensemble) -> str:
 def _content_key(footage: Footage) -> str:
     if isinstance(footage, Video):
         return footage.key
-    with os.scandir(footage.path) as files:
-        jpegs = sorted((f.name, f.stat()) for f in files if FRAME_NAME.fullmatch(f.name))
+    names = sorted(frames_among(file.name for file in footage.path.iterdir()))
+    jpegs = [(name, (footage.path / name).stat()) for name in names]
     sizes = [(name, status.st_size) for name, status in jpegs]
     times = [status.st_mtime_ns for _, status in jpegs]
     digests = (hashlib.blake2b(repr(facts).encode(), digest_size=12) for facts in (sizes, times))

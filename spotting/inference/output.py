@@ -74,7 +74,8 @@ class Output:
         places = {each.origin.place: each for each in self._finished.values()}
         outdated, carried = set(self._listed) - set(self._finished), []
         for origin in map(_renamed, origins, names):
-            own, twin = self._finished.get(origin.video), places.get(origin.place)
+            own = self._finished.get(origin.video)
+            twin = own if own and own.origin.place == origin.place else places.get(origin.place)
             same = [x for x in (own, twin) if x and x.origin.gives_same_scores(origin)]
             if twin and twin.origin.video not in taken:  # or the tables would list it twice
                 outdated.add(twin.origin.video)

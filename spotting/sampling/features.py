@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotting.annotations import Entry
+from spotting.annotations.fields import video_stem
 from spotting.errors import SpottingError
 from spotting.files import atomic, read_json, write_json
 from spotting.sampling.record import TimelineRecord
@@ -18,6 +19,7 @@ from spotting.sampling.tracks import Track
 from spotting.settings import convert
 from spotting.video import Clock, Footage, Size
 from spotting.video.clock import Integers
+from spotting.video.folder import frames_among
 from spotting.video.picture import Pixels
 
 
@@ -30,10 +32,10 @@ class FeatureCard(msgspec.Struct):
 
     def is_of_another(self, video: Path) -> bool:
         """Not where the video has only been moved or copied."""
-        paths = Path(self.video), video
-        if not (self.video and all(path.exists() for path in paths)):
+        source = Path(self.video)
+        if not (self.video and source.exists() and video.exists()) or source.samefile(video):
             return False
-        return len({p.stat().st_size if p.is_file() else p.resolve() for p in paths}) > 1
+        return _bytes_of(source) != _bytes_of(video)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,30 +58,36 @@ def feature_file(folder: Path, video: str) -> Path:
 
 def find_features(entries: Sequence[Entry], folder: Path) -> list[Path]:
     """By each video's name. Extraction names a video from the folder that it was given, which may
-    lie higher or lower, so next best is the one file whose path ends most like the video's.
+    lie higher or lower, so next best is the one file that was made from a path that ends alike.
     """
     files = [feature_file(folder, entry.name) for entry in entries]
     if all(file.exists() for file in files):
         return files
-    namesakes, taken = defaultdict(list), set(files)
+    made_from = defaultdict(list)
     for file in folder.rglob("*.npy"):
-        namesakes[file.name].append(file)
-    for number, (entry, file) in enumerate(zip(entries, files, strict=True)):
-        others = [] if file.exists() else namesakes[file.name]
-        if (found := _likeliest(others, folder, entry)) and found not in taken:
-            files[number] = found
-            taken.add(found)
-    return files
+        if (card := read_card(file)) and card.video:
+            for ending in _endings(Path(card.video), 1):
+                made_from[ending].append(file)
+
+    def likeliest(entry: Entry, named: Path) -> Path:
+        endings = _endings(entry.path.absolute(), len(Path(entry.name).parts))
+        found = next(filter(None, map(made_from.get, endings)), [])
+        return found[0] if len(found) == 1 and not named.exists() else named
+
+    return list(map(likeliest, entries, files))
 
 
-def _likeliest(files: Sequence[Path], folder: Path, entry: Entry) -> Path | None:
-    """One that the video's folders end in, or else the only one that ends in those of its name."""
-    homes = {file.parent.relative_to(folder).parts: file for file in files}
-    above, named = entry.path.absolute().parent.parts, Path(entry.name).parent.parts
-    if inner := [home for home in homes if above[len(above) - len(home) :] == home]:
-        return homes[max(inner, key=len)]
-    outer = [home for home in homes if home[len(home) - len(named) :] == named]
-    return homes[outer[0]] if len(outer) == 1 else None
+def _bytes_of(video: Path) -> int:
+    if not video.is_dir():
+        return video.stat().st_size
+    names = frames_among(file.name for file in video.iterdir())
+    return sum((video / name).stat().st_size for name in names)
+
+
+def _endings(video: Path, shortest: int) -> Iterator[tuple[str, ...]]:
+    """Its last so many parts, from all of them down."""
+    parts = Path(video_stem(str(video))).parts
+    return (parts[start:] for start in range(len(parts) - shortest + 1))
 
 
 def maker_of(track: Track) -> str:

@@ -22,9 +22,13 @@ def describe(command: list[str], seed: int, digests: Mapping[str, str]) -> dict[
 
 
 def require_same(what: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
-    old, new = dict(flatten(then)), dict(flatten(now))
-    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
+    if changed := differences(then, now):
         raise SpottingError(f"The run cannot go on, because its {what} changed: {some(changed)}")
+
+
+def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    old, new = dict(flatten(then)), dict(flatten(now))
+    return [key for key in old | new if old.get(key) != new.get(key)]
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,7 +1,8 @@
 """A folder of numbered JPEG files, as E2E-Spot extracts them."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -26,9 +27,7 @@ class FrameFolder(Footage):
 
     @classmethod
     def open(cls, path: Path, rate: float | None = None) -> Self:
-        matches = (FRAME_NAME.fullmatch(file.name) for file in path.iterdir())
-        numbered = {match[0]: match for match in matches if match}
-        if not numbered:
+        if not (numbered := frames_among(file.name for file in path.iterdir())):
             raise SpottingError(f"{path} is a folder without numbered JPEG frames")
         lowest = min(numbered.values(), key=lambda match: int(match[2]))
         prefix, digits, suffix = lowest.groups()
@@ -64,6 +63,15 @@ class FrameFolder(Footage):
 
     def _file(self, frame: int) -> Path:
         return self.path / (self.name_format % (self.first + frame))
+
+
+def frames_among(names: Iterable[str]) -> dict[str, re.Match[str]]:
+    """A name with further dots is more often a stray picture, such as a screenshot's."""
+    found = {match[0]: match for match in map(FRAME_NAME.fullmatch, names) if match}
+    if plain := {name: match for name, match in found.items() if "." not in match[1]}:
+        return plain
+    uses = Counter(match[1] for match in found.values())
+    return {name: match for name, match in found.items() if uses[match[1]] > 1}
 
 
 def _size_of(file: Path, data: bytes) -> Size:

@@ -193,3 +193,8 @@ def test_namesakes_in_the_folders_of_joined_files_are_told_apart(lay, splits):
     unset = "dataset.splits.val=null", "dataset.splits.test=null"
     found = splits("dataset=e2e", f"dataset.splits.train={parts}", *unset)
     assert found == {"train": ["A/clip", "B/clip"]}
+
+
+def test_a_lot_without_validation_is_scored_as_it_is_trained(lay, splits):
+    truth = read_truth(lay({"events.csv": MANY}), split="test", unset=["val"])
+    assert list(events(truth)) == splits("dataset.splits.val=null")["test"]

@@ -9,8 +9,10 @@ import pytest
 
 import spotting
 from spotting import SpottingError
+from spotting.annotations import Entry
 from spotting.cli.jobs import compose_job
 from spotting.cli.main import CONF, run
+from spotting.sampling.features import open_features
 from tests import numbered
 from tests.annotations.test_spans import write
 from tests.cli.commands import failure, load
@@ -192,3 +194,24 @@ def test_a_rank_with_a_broken_video_lets_the_others_finish(model, tmp_path):
     command = [sys.executable, *ranks, "--nproc-per-node=2", CONF.parent / "infer.py", *given]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode and "b.mp4" in done.stderr and (tmp_path / "f/a.npy").exists()
+
+
+def test_a_video_without_features_gets_no_namesakes(student, features, tmp_path):
+    listing = write(tmp_path, {"a.csv": "video,start,end\nP77/test,2,2.4\n"}) / "a.csv"
+    given = f"checkpoint={student}", f"input={listing}", f"output={tmp_path}/out"
+    assert "P77/test.npy" in failure("infer", *given, f"features={features}")
+
+
+def test_the_features_of_a_frame_folder_serve_its_copy(model, tmp_path):
+    (numbered.folder(tmp_path / "a/videos/one", 30) / "fps.txt").write_text("25")
+    features = infer(model, tmp_path / "a/videos", tmp_path / "f", "extract=head", "every=1")
+    entry = Entry("one", shutil.copytree(tmp_path / "a", tmp_path / "b") / "videos/one")
+    assert len(open_features(entry, features / "one.npy", None)) == 2
+
+
+def test_a_labelled_list_is_predicted_again_into_its_folder(model, data, tmp_path):
+    plain = table(infer(model, data / "test.csv", tmp_path) / "labels.csv")
+    assert (
+        table(infer(model, data / "test.csv", tmp_path, "windows.flip=true") / "labels.csv")
+        != plain
+    )

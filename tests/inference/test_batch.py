@@ -293,3 +293,12 @@ def test_a_clip_of_odd_size_and_uneven_rate_keeps_its_pace(infer, tmp_path):
     clip = spotting.open_video(next((tmp_path / "out/clips/odd").glob(f"{time} *")))
     duration = spotting.open_video(video).clock.duration
     assert clip.size == SMALL and clip.clock.duration == pytest.approx(duration, abs=0.1)
+
+
+def test_links_to_one_file_and_stray_pictures(infer, tmp_path):
+    (video,), folder = clips(tmp_path / "in/day", "a.mp4"), tmp_path / "in"
+    video.with_name("b.mp4").symlink_to(video)
+    shutil.copy(numbered.folder(folder / "c", 4) / "000000.jpg", folder / "poster.v2.jpg")
+    shutil.copy(folder / "poster.v2.jpg", folder / "c/Screenshot at 10.15.32.jpg")
+    assert list(infer(folder)) == ["c", "day/a", "day/b"]
+    assert sorted(infer(f"{folder}/*/a.mp4")) == ["c", "day/a", "day/b"]
