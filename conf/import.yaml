@@ -8,6 +8,7 @@ output: ??? # a new .pt file
 
 # Whatever is null comes from the run's config, or else from `projects`, with a warning.
 stride: null # the model saw every so many frames
+rate: null # the frames that it saw in a second, so that video of another rate is matched
 offset: null # steps by which it fires early
 clip_length: null
 height: null # at most, or exactly if there is a width
@@ -38,6 +39,7 @@ projects:
         fs_perf: {stride: 1}
         finediving: {stride: 1}
         finegym: {stride: 1}
+      finediving: {stride: 1, height: 256}
       soccernetv2: {stride: 12, rate: 2.08, window: 2, order: alphabetical}
       soccernet_ball: {stride: 1, rate: 25, window: 25, order: alphabetical}
   osl: # OSL-ActionSpotting and opensportslib
@@ -47,6 +49,7 @@ projects:
     usual: {<<: *usual, overlap: 0.75, flip: true, nms: soft, window: 3}
     datasets:
       <<: *every_frame
+      finegym: {stride: 1, width: 224}
       soccernet: {stride: 12, rate: 2.08, overlap: 0.5, flip: false, window: 6, order: official}
       soccernetball: {stride: 2, rate: 12.5, height: 448, flip: false, window: 12, order: official}
 
@@ -56,6 +59,6 @@ hydra:
       Convert a checkpoint of E2E-Spot, OSL-ActionSpotting, opensportslib or T-DEED.
 
         spotting import run=THEIR_RUN classes=class.txt output=model.pt
-        spotting import run=THEIR_RUN/best_checkpoint.pt classes=class.txt stride=12 output=model.pt
+        spotting import run=THEIR_RUN/best_checkpoint.pt classes=class.txt stride=12 rate=2.08 output=model.pt
 
       Add --cfg job to list every option.

@@ -111,6 +111,8 @@ def read_any_checkpoint(path: Path) -> Checkpoint[Any]:
         raise SpottingError(f"{path} is not a checkpoint written by spotting")
     if content["format"] != FORMAT:
         raise SpottingError(f"{path} has format {content['format']}: upgrade spotting to read it")
+    if not isinstance(content["weights"], dict):
+        raise SpottingError(f"{path} is damaged: its weights have no names")
     names_clips = isinstance(content["card"], dict) and "kind" in content["card"]
     card: Any = convert(content["card"], ClipCard if names_clips else Card, path)
     return Checkpoint(card, content["weights"], content.get("progress"))

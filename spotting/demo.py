@@ -4,13 +4,14 @@ The ball falls and bounces on a floor that is not drawn and lies at a new height
 then it turns back in mid-air, or lies still until it is struck.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
 from spotting.annotations import Catalog, read_osl
+from spotting.errors import SpottingError
 from spotting.files import write_json
 from spotting.video.picture import Pixels
 from spotting.video.writing import write_video
@@ -23,15 +24,31 @@ LOW, HIGH = 8, SIDE - 8
 
 def read_demo(root: Path, split: str) -> Catalog:
     """Read a split, having generated the data set if it is not under `root` yet."""
-    root.mkdir(parents=True, exist_ok=True)
-    with FileLock(root / ".lock"):
-        if not all((root / f"{name}.json").exists() for name in SPLITS):
-            generate(root)
+    generate_once(root, "unseen.json", _generate)
     return read_osl(root, split)
 
 
-def generate(root: Path) -> None:
-    random = np.random.default_rng(0)
+def generate_once(
+    root: Path, last: str, write: Callable[[Path, np.random.Generator], None]
+) -> None:
+    """Unless the file that comes `last` is there, and never among a user's own files."""
+    if (root / last).exists():
+        return
+    begun = root / f".generating {last}"
+    root.mkdir(parents=True, exist_ok=True)
+    others = [file for file in root.iterdir() if not file.name.startswith(".")]
+    if others and not begun.exists():
+        raise SpottingError(
+            f"{root} is not empty, so the demo data is not generated there. "
+            "For data of your own, choose its dataset=NAME."
+        )
+    with FileLock(root / ".lock"):
+        if not (root / last).exists():
+            begun.touch()
+            write(root, np.random.default_rng(0))
+
+
+def _generate(root: Path, random: np.random.Generator) -> None:
     for split, count in SPLITS.items():
         _write_split(root, split, [f"videos/{split}_{n:02}.mp4" for n in range(count)], random)
     _write_split(root, "unseen", ["unseen.mp4"], random)

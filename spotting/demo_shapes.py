@@ -10,12 +10,12 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from spotting.annotations.lists import read_list
 from spotting.annotations.segments import read_segments
 from spotting.annotations.spans import SpanCatalog
+from spotting.demo import generate_once
 from spotting.files import atomic, write_csv
 from spotting.video.picture import Pixels
 from spotting.video.writing import write_video
@@ -41,22 +41,13 @@ NOUNS, VERBS = ("disc", "ring", "cross"), ("burst", "fade")
 
 
 def read_demo_clips(root: Path, split: str) -> SpanCatalog:
-    _generate_once(root, "test.txt", _write_clips)
+    generate_once(root, "test.txt", _write_clips)
     return read_list(root, split)
 
 
 def read_demo_actions(root: Path, split: str) -> SpanCatalog:
-    _generate_once(root, "test.csv", _write_actions)
+    generate_once(root, "test.csv", _write_actions)
     return read_segments(root, split)
-
-
-def _generate_once(
-    root: Path, last: str, write: Callable[[Path, np.random.Generator], None]
-) -> None:
-    root.mkdir(parents=True, exist_ok=True)
-    with FileLock(root / ".lock"):
-        if not (root / last).exists():
-            write(root, np.random.default_rng(0))
 
 
 def _write_clips(root: Path, random: np.random.Generator) -> None:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from spotting.classifier import Classifier
 from spotting.errors import SpottingError
 from spotting.loading.regions import Views, pick_batches
-from spotting.sampling.features import FeatureCard, feature_file, read_card, write_features
+from spotting.sampling.features import FeatureCard, feature_file, read_card, size_of, write_features
 from spotting.sampling.picking import PickSettings
 from spotting.sampling.record import TimelineRecord
 from spotting.sampling.regions import Region
@@ -94,7 +94,16 @@ class Extractor:
         footage = track.footage
         content = footage.key if isinstance(footage, Video) else footage.path.stat().st_mtime_ns
         timeline = TimelineRecord.of(self._timeline(track))
-        return FeatureCard(timeline, f"{content} {maker}", str(footage.path.absolute()))
+        path = footage.path.absolute()
+        return FeatureCard(timeline, f"{content} {maker}", str(path), size_of(path))
+
+
+def _is_copy(video: Path, other: Path) -> bool:
+    if not (video.is_dir() and other.is_dir()):
+        return size_of(video) == size_of(other)
+    return (
+        len({sum(file.stat().st_size for file in each.iterdir()) for each in (video, other)}) == 1
+    )
 
 
 def _is_due(file: Path, card: FeatureCard) -> bool:
@@ -102,7 +111,8 @@ def _is_due(file: Path, card: FeatureCard) -> bool:
         return True
     if not (earlier := read_card(file)):
         raise SpottingError(f"{file} was not extracted here, and would be overwritten")
-    if earlier.is_of_another(Path(card.video)):
+    other = Path(earlier.video)
+    if earlier.origin != card.origin and other.exists() and not _is_copy(Path(card.video), other):
         raise SpottingError(
             f"{file} has the features of {earlier.video}, and would be overwritten. "
             "Give as input a folder that holds both videos."

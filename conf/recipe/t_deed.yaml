@@ -11,7 +11,7 @@ optim:
   lr: 8e-4
 windows:
   overlap: 0.75
-  flip: true
+  flip: ${nonzero:${augment.flip}}
 events:
   nms: soft
   window: 3

@@ -14,7 +14,7 @@ augment:
   pan: {p: 0.8}
 windows:
   overlap: 0.75
-  flip: true
+  flip: ${nonzero:${augment.flip}} # only for a model that has seen mirror images
   batch_size: 16
 events:
   nms: soft

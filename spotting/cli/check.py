@@ -23,6 +23,7 @@ from spotting.settings import Count, Settings, convert
 log = logging.getLogger(__name__)
 
 MOST_SHOWN = 20  # problems of one kind; the file has them all
+PROBLEMS = "problems.txt"
 SHEETS = ("events.png", "batch.png")
 
 
@@ -53,7 +54,7 @@ def execute(config: DictConfig) -> None:
         problems.append(Problem("the sheets cannot be drawn", str(error)))
 
     table = count_table(inspection.splits, inspection.classes)
-    with atomic(output / "problems.txt") as file:
+    with atomic(output / PROBLEMS) as file:
         file.write(f"{table}\n\n{listing(problems)}\n".encode(errors="backslashreplace"))
     homes = [(e.name, name) for name, catalog in inspection.splits.items() for e in catalog.entries]
     write_csv(output / "splits.csv", [("video", "split"), *homes])
@@ -66,8 +67,8 @@ def execute(config: DictConfig) -> None:
 
 def _check_output(output: Path) -> None:
     """A check may take the place of an earlier one, and of nothing else."""
-    taken = [name for name in (*SHEETS, "splits.csv") if (output / name).exists()]
-    if taken and not (output / "problems.txt").exists():
+    taken = [name for name in (PROBLEMS, *SHEETS, "splits.csv") if (output / name).exists()]
+    if taken and not (taken[0] == PROBLEMS and b"\n(videos) " in (output / PROBLEMS).read_bytes()):
         raise SpottingError(f"output={output} holds a {taken[0]} that would be overwritten")
 
 

@@ -11,7 +11,7 @@ from spotting.errors import SpottingError
 from spotting.importing.conversion import import_run
 from spotting.importing.facts import TELLING, Custom
 from spotting.importing.files import Peer
-from spotting.settings import Count, Positive, Settings, convert
+from spotting.settings import Count, Positive, Rate, Settings, convert
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +21,7 @@ class Job(Settings, frozen=True):
     classes: str | None
     output: str
     stride: Positive | None
+    rate: Rate | None
     offset: int | None
     clip_length: Positive | None
     height: Positive | None
@@ -35,7 +36,7 @@ def execute(config: DictConfig) -> None:
     if output.exists():
         raise SpottingError(f"output={output} exists already: choose a new file")
     classes = read_classes(Path(job.classes)) if job.classes else None
-    given = {name: getattr(job, name) for name in TELLING}
+    given = {name: getattr(job, name) for name in (*TELLING, "rate")}
     checkpoint = import_run(run, classes, given, job.projects)
     checkpoint.save(output)
 

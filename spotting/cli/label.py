@@ -22,12 +22,12 @@ from spotting.export.predictions import PREDICTIONS
 from spotting.extraction import Extractor
 from spotting.files import write_json
 from spotting.inference.inputs import read_inputs, within
+from spotting.inference.output import refuse_run
 from spotting.loading.regions import Views
 from spotting.sampling.selection import Selection
 from spotting.scoring.labels import Labels, evaluate
 from spotting.settings import convert
 from spotting.sources.base import Source
-from spotting.training.folder import RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +35,9 @@ T = TypeVar("T")
 
 
 def label(job: Job, model: Classifier) -> None:
-    output = Path(job.output)
-    run = RunFolder(output)
-    if any(file.exists() for file in (run.last, run.best, run.history, output / PREDICTIONS)):
-        raise SpottingError(f"output={output} holds a run or spotted events: choose another")
+    refuse_run(output := Path(job.output))
+    if (output / PREDICTIONS).exists():
+        raise SpottingError(f"output={output} holds spotted events: choose another")
     taken = [name for name in FILES if (output / name).exists()]
     if taken and not (job.extract or (output / SCORES).exists()):
         raise SpottingError(f"{output / taken[0]} would be overwritten: choose another output")

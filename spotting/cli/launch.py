@@ -13,6 +13,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
+import spotting.cli.options  # noqa: F401, for its resolver
 from spotting.cli.arguments import prepare
 from spotting.cli.console import log_to_console
 from spotting.cli.main import CONF, imported
@@ -39,6 +40,8 @@ def launch(command: str, arguments: Sequence[str]) -> None:
         hydra.main(str(CONF), command, version_base="1.3")(job)()
     except FAULTS as error:
         sys.exit(f"Error: {_message(error)}")
+    except MemoryError as error:
+        sys.exit(f"Error: There is not enough memory for this input. {error}".strip())
     except KeyboardInterrupt:
         print("Interrupted", file=sys.stderr)
         sys.exit(130)

@@ -8,6 +8,8 @@ from spotting.errors import SpottingError
 
 ORIGIN = "Wrong option"
 
+OmegaConf.register_new_resolver("nonzero", bool, replace=True)
+
 
 def plain(config: DictConfig) -> dict[str, Any]:
     if missing := sorted(OmegaConf.missing_keys(config)):

@@ -38,7 +38,7 @@ class TruthSettings(ScoreSettings, frozen=True, kw_only=True):
         reader, splits = (self.dataset.reader, self.dataset.splits) if self.dataset else ({}, {})
         truth = read_truth(
             Path(file),
-            head=self.head,
+            head=self.head or reader.get("head"),
             edition=reader.get("edition"),
             split=self.split,
             reader=reader,

@@ -13,7 +13,7 @@ from spotting.errors import SpottingError
 from spotting.export.predictions import read_scores
 from spotting.files import atomic, write_json
 from spotting.sampling.tracks import Track
-from spotting.scoring.listing import Listing, steps_of
+from spotting.scoring.listing import SIDES, TEAM, Listing, steps_of
 
 
 def write_e2e(file: Path, catalog: Catalog, tracks: Sequence[Track]) -> None:
@@ -26,6 +26,9 @@ def write_e2e(file: Path, catalog: Catalog, tracks: Sequence[Track]) -> None:
 
 def write_e2e_events(file: Path, listings: Sequence[Listing]) -> None:
     videos = [_events(x, x.classes, x.steps(), x.labels, x.scores) for x in listings]
+    for video, listing in zip(videos, listings, strict=True):
+        for row in np.flatnonzero(listing.sides >= 0).tolist():
+            video["events"][row][TEAM] = SIDES[listing.sides[row]]
     write_json(file, videos)
 
 

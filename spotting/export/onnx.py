@@ -18,6 +18,7 @@ from spotting.errors import SpottingError
 from spotting.files import atomic
 from spotting.spotter import Spotter
 
+LEAST_SIDE = 64  # the tracer fixes the side of a feature map that is one pixel wide
 OPSET = 18
 
 
@@ -72,6 +73,8 @@ def _traced(spotter: Spotter) -> torch.onnx.ONNXProgram:
     card = spotter.card
     height = card.framing.crop or card.framing.height or 224
     width = card.framing.crop or card.framing.width or height
+    if not getattr(spotter.network.backbone, "pretrained_cfg", {}).get("fixed_input_size"):
+        height, width = max(height, LEAST_SIDE), max(width, LEAST_SIDE)
     frames = torch.zeros(2, card.clip_length, height, width, 3, dtype=torch.uint8)
     # A backbone that takes one size alone, as a transformer does, fixes it.
     free = {0: Dim.AUTO, 2: Dim.AUTO, 3: Dim.AUTO}, {0: Dim.AUTO}

@@ -57,7 +57,12 @@ def settle(given: Mapping[str, Any], record: Record, custom: Custom) -> Facts:
             "Pass offset=1 for 0.3.3 or 0.3.4, whose weights fire one step early, or offset=0."
         )
     if facts["stride"] != expected.get("stride"):
-        facts["rate"] = None
+        facts["rate"] = given.get("rate")
+    if facts["stride"] > 1 and not facts["rate"]:
+        log.warning(
+            "Without rate=, the frames that it saw in a second, the model takes this stride on "
+            "video of any frame rate. SoccerNet at stride 12 has rate=2.08."
+        )
     if assumed := [f"{name}={facts[name]}" for name in TELLING if name not in known]:
         log.warning(
             f"The run does not record these, so its project's usual values are assumed: "

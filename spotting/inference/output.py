@@ -175,10 +175,7 @@ class Output:
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """The folder for this process alone."""
-    if (folder / "last.pt").exists():
-        raise SpottingError(f"output={folder} is a run, whose test predictions would be lost")
-    if folder.name == "val" and (folder.parent / "last.pt").exists():
-        raise SpottingError(f"output={folder} holds the validation predictions of a run")
+    refuse_run(folder)
     is_ours = _listed(folder / PREDICTIONS) or (folder / DECISION).exists()
     if not is_ours and (taken := [name for name in TABLES if (folder / name).exists()]):
         raise SpottingError(f"{folder / taken[0]} would be overwritten: choose another output")
@@ -189,6 +186,16 @@ def claim(folder: Path) -> Iterator[None]:
         raise SpottingError(f"Another process is writing to output={folder}") from None
     with lock:
         yield
+
+
+def refuse_run(folder: Path) -> None:
+    def is_run(path: Path) -> bool:
+        return (path / "last.pt").exists() or (path / "metrics.jsonl").exists()
+
+    if is_run(folder):
+        raise SpottingError(f"output={folder} is a run, whose test predictions would be lost")
+    if folder.name == "val" and is_run(folder.parent):
+        raise SpottingError(f"output={folder} holds the validation predictions of a run")
 
 
 def is_earlier_clip(entry: Entry) -> bool:

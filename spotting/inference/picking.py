@@ -26,7 +26,8 @@ class Picker(Generic[T]):
         timeline = sampling.timeline(clock)
         assert timeline.rate
         self._rate, self._stride, self._by_time = timeline.rate, timeline.stride, timeline.by_time
-        self._rates, self._tick = sampling.rates, clock.tick
+        self._if_uneven = sampling.rate_for(clock) if sampling.rates else None
+        self._tick = clock.tick
         self._period = float(1 / (clock.rate * clock.tick))
         self._slack = float(min(ROUNDING, 1 / (4 * clock.rate)) / clock.tick)
         self._latest: tuple[int, T] | None = None
@@ -59,9 +60,9 @@ class Picker(Generic[T]):
         seconds = ticks * float(self._tick.numerator) / self._tick.denominator
         # The clock has judged the first frame, which may be held while sound plays.
         is_uneven = frame and abs(end - ticks - self._period) > self._period / 2 and not is_guess
-        if is_uneven and self._rates and not self._by_time:
+        if is_uneven and self._if_uneven and not self._by_time:
             log.warning(f"The frame rate changes at {seconds:.3f} s: picking frames by time now")
-            self._by_time = self._rates[0]
+            self._by_time = self._if_uneven
             self._steps_until(ticks)
         steps = self._steps_until(end) if self._by_time else int(frame % self._stride == 0)
         return Pick(frame, seconds, picture, steps) if steps else None

@@ -28,14 +28,8 @@ class FeatureCard(msgspec.Struct):
 
     timeline: TimelineRecord
     origin: str  # names the video's content, and after a space the weights and the options
-    video: str = ""  # where that was
-
-    def is_of_another(self, video: Path) -> bool:
-        """Not where the video has only been moved or copied."""
-        source = Path(self.video)
-        if not (self.video and source.exists() and video.exists()) or source.samefile(video):
-            return False
-        return _bytes_of(source) != _bytes_of(video)
+    video: str  # where that was
+    size: int  # as `size_of` gives it, which a copy shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +59,7 @@ def find_features(entries: Sequence[Entry], folder: Path) -> list[Path]:
         return files
     made_from = defaultdict(list)
     for file in folder.rglob("*.npy"):
-        if (card := read_card(file)) and card.video:
+        if card := read_card(file):
             for ending in _endings(Path(card.video), 1):
                 made_from[ending].append(file)
 
@@ -77,11 +71,11 @@ def find_features(entries: Sequence[Entry], folder: Path) -> list[Path]:
     return list(map(likeliest, entries, files))
 
 
-def _bytes_of(video: Path) -> int:
-    if not video.is_dir():
-        return video.stat().st_size
-    names = frames_among(file.name for file in video.iterdir())
-    return sum((video / name).stat().st_size for name in names)
+def size_of(video: Path) -> int:
+    """The bytes of a file, or the frames of a folder."""
+    if video.is_dir():
+        return len(frames_among(file.name for file in video.iterdir()))
+    return video.stat().st_size
 
 
 def _endings(video: Path, shortest: int) -> Iterator[tuple[str, ...]]:
@@ -112,8 +106,8 @@ def open_features(entry: Entry, path: Path, rate: float | None) -> Track:
     if getattr(array, "ndim", 0) != 2 or not array.size or array.dtype.kind != "f":
         raise SpottingError(f"{path} must hold floats as [steps, features]")
     if card := read_card(path):
-        if card.is_of_another(entry.path):
-            raise SpottingError(f"{path} has the features of {card.video}, not of {entry.path}")
+        if entry.path.exists() and size_of(entry.path) != card.size:
+            raise SpottingError(f"{path} was extracted from another video than {entry.path} is now")
         timeline = card.timeline.timeline()
     elif rate:
         timeline = Timeline(Clock.steady(len(array), rate), 0, len(array))

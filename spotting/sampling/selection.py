@@ -16,14 +16,14 @@ from spotting.annotations.spans import TEXT, WHOLE, Span
 from spotting.annotations.times import LATEST
 from spotting.annotations.vocabulary import Vocabulary
 from spotting.errors import SpottingError, some
-from spotting.sampling.features import find_features, open_features
+from spotting.sampling.features import FeatureFile, find_features, maker_of, open_features
 from spotting.sampling.framing import Framing
 from spotting.sampling.regions import Dropped, Region, RegionSettings, users_function
 from spotting.sampling.scenes import Scene
 from spotting.sampling.screening import unreadable
 from spotting.sampling.timeline import Sampling
 from spotting.sampling.tracks import Track, open_tracks
-from spotting.video import Clock
+from spotting.video import Clock, open_video
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ class Selector:
             track, own = tracks[name], [span for span, _ in listed]
             if not track.timeline.clock.timed:
                 _require_no_seconds(track, own, self.settings.gap)
-            times = _seconds(own, track.timeline.clock)
+            times = _seconds(own, _labelled_clock(track, own))
             scene = Scene(track, np.array(times), np.array([each for _, each in listed], np.int64))
             for (span, numbers), seconds in zip(listed, times, strict=True):
                 window, text = self.settings.window(*seconds), span.event.notes.get(TEXT, "")
@@ -155,6 +155,22 @@ def _with_its_past(entry: Entry) -> Entry:
     if entry.interval and entry.origin is not None:
         return replace(entry, events=None, interval=(entry.origin, entry.interval[1]))
     return replace(entry, events=None)
+
+
+def _labelled_clock(track: Track, spans: Sequence[Span]) -> Clock:
+    """Frame numbers count a video's frames, of which an array from elsewhere knows nothing."""
+    entry, is_foreign = (
+        spans[0].entry,
+        isinstance(track.footage, FeatureFile) and not maker_of(track),
+    )
+    if not is_foreign or entry.rate or not any(isinstance(s.event.at, int) for s in spans):
+        return track.timeline.clock
+    if not (entry.path.exists() and (clock := open_video(entry.path).clock).timed):
+        raise SpottingError(
+            f"The labels of {entry.name!r} count frames, so they need its frame rate to fit "
+            f"{track.footage.path}: give them in seconds, or put the video at {entry.path}"
+        )
+    return clock
 
 
 def _require_no_seconds(track: Track, spans: Sequence[Span], gap: float | None) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from spotting.settings import Positive, Rate, Settings
 from spotting.video.clock import ROUNDING, Clock, Integers
 
-CLOSE_ENOUGH = 0.05
+CLOSE_ENOUGH, AS_GOOD = 0.05, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Timeline:
 
 
 class Sampling(Settings, frozen=True):
-    """Aim at any of `rates`, the first if need be. Without rates or a clock, take `stride`."""
+    """Aim at any of `rates`. Without rates or a clock, take `stride`."""
 
     stride: Positive = 1
     rates: tuple[Rate, ...] = ()
@@ -79,10 +79,19 @@ class Sampling(Settings, frozen=True):
         source = float(clock.rate)
         # Halves round down, so that 25 fps at "2 fps" is every 12th frame, as the field has it.
         strides = [max(1, math.ceil(source / rate - 0.501)) for rate in self.rates]
-        error, stride = min(
-            (abs(source / stride / rate - 1), stride)
-            for stride, rate in zip(strides, self.rates, strict=True)
-        )
+        errors = (abs(source / s / rate - 1) for s, rate in zip(strides, self.rates, strict=True))
+        error, stride = min(zip(errors, strides, strict=True), key=self._misfit)
         if error <= CLOSE_ENOUGH and clock.is_steady:
             return Timeline(clock, start, stop, stride)
-        return Timeline(clock, start, stop, by_time=self.rates[0])
+        return Timeline(clock, start, stop, by_time=self.rate_for(clock))
+
+    def rate_for(self, clock: Clock) -> float:
+        """The first of those `rates` that are about the nearest to what `stride` would give."""
+        own = clock.usual_rate / self.stride
+        nearest = min(self.rates, key=lambda rate: abs(math.log(rate / own)))
+        return next(rate for rate in self.rates if abs(rate / nearest - 1) <= 2 * CLOSE_ENOUGH)
+
+    def _misfit(self, candidate: tuple[float, int]) -> tuple[float, ...]:
+        """The hundredths by which 59.94 differs from 60 must not decide between two strides."""
+        error, stride = candidate
+        return max(error, AS_GOOD), stride != self.stride, round(error, 2), stride

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 
 from spotting.augment.layers import Normalize
@@ -13,6 +14,7 @@ from spotting.errors import SpottingError, some
 from spotting.models import Network
 from spotting.models.staged import Staged
 from spotting.training.recipe import Recipe
+from spotting.training.record import flatten
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +55,10 @@ def _take_weights(network: Network, path: Path, card: Any) -> None:
         theirs |= {name: tensor for name, tensor in own.items() if name.startswith(part)}
     shapes = [{(name, tensor.shape) for name, tensor in each.items()} for each in (own, theirs)]
     if odd := sorted({name for name, _ in shapes[0] ^ shapes[1]}):
-        raise SpottingError(f"start_from={path} has another model: it differs in {some(odd, 3)}")
+        wanted, given = (dict(flatten(msgspec.to_builtins(c.model))) for c in (other, card))
+        causes = [f"model.{key}={wanted[key]}" for key in wanted if wanted[key] != given.get(key)]
+        cause = f"it has {' '.join(causes)}" if causes else f"it differs in {some(odd, 3)}"
+        raise SpottingError(f"start_from={path} has another model: {cause}")
     network.load_state_dict(theirs)
 
 

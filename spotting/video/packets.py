@@ -66,9 +66,12 @@ def all_packets(
 def _from_keyframe(
     container: InputContainer, stream: av.VideoStream, keys: Sequence[int]
 ) -> Iterator[av.Packet]:
-    """Containers without an index can land late, so aim earlier until the keyframe turns up."""
+    """Containers without an index can land late, so aim earlier until the keyframe turns up.
+    AVI takes no time before 0.
+    """
     second = round(1 / float(stream.time_base or 1))
-    for aim in chain(keys[:-4:-1], [keys[0] - 10 * second]):
+    before = keys[0] - 10 * second
+    for aim in chain(keys[:-4:-1], [0 if container.format.name == "avi" else before]):
         container.seek(int(aim), stream=stream)
         packets = demux(container, stream)
         for packet in packets:

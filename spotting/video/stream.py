@@ -1,6 +1,7 @@
 """Frames as they arrive, from a pipe or from a file that is still being written."""
 
 import io
+import math
 import sys
 import time
 from collections.abc import Generator, Iterator
@@ -20,7 +21,8 @@ from spotting.video.clock import Clock
 from spotting.video.container import DECODING, moving_pictures
 from spotting.video.file import CAREFUL
 from spotting.video.picture import Picture, Pixels, Size, check_pixels
-from spotting.video.survey import sound_lead
+from spotting.video.survey import BROADCAST, sound_lead
+from spotting.video.timing import LONGEST_PAUSE, MOST_REORDERED
 
 STANDARD_INPUT = Path("-")
 SAMPLE = 16  # frames from which the rate is judged
@@ -122,6 +124,7 @@ class _Decoded(NamedTuple):
     tick: Fraction
     stated_rate: Fraction
     lead: Fraction  # seconds of sound before the first picture
+    is_broadcast: bool
 
 
 def _decode(source: _Waiting, name: str) -> Generator[_Decoded, None, None]:
@@ -133,7 +136,7 @@ def _decode(source: _Waiting, name: str) -> Generator[_Decoded, None, None]:
             stream.codec_context.options = dict(DECODING)
             stream.codec_context.thread_type = "AUTO"
             tick, rate = (Fraction(str(x)) for x in (stream.time_base, stream.guessed_rate or 25))
-            reformatter = VideoReformatter()
+            reformatter, is_broadcast = VideoReformatter(), container.format.name in BROADCAST
             for decoded in container.decode(stream):
                 if decoded.is_corrupt:
                     raise SpottingError(f"The video in {name} is damaged at frame {count}")
@@ -141,7 +144,7 @@ def _decode(source: _Waiting, name: str) -> Generator[_Decoded, None, None]:
                     picture = Picture.of(decoded, stream)
                     lead = sound_lead(container, stream, decoded)
                 count += 1
-                yield _Decoded(Frame(decoded, picture, reformatter), tick, rate, lead)
+                yield _Decoded(Frame(decoded, picture, reformatter), tick, rate, lead, is_broadcast)
     except av.FFmpegError as error:
         where = f" after frame {count}." if count else f". {ADVICE}"
         raise SpottingError(f"Cannot decode {name}: {error.strerror}{where}") from None
@@ -163,16 +166,20 @@ def _timed(decoded: Iterator[_Decoded], name: str) -> Stream:
     lead = round(sample[0].lead / sample[0].tick)
     ticks = np.array([*known, known[-1] + period]) - known[0]
     ticks[1:] += lead
-    timed = ((at and at + lead, frame) for at, frame in _rising(frames, known[0], period))
+    pause = float(LONGEST_PAUSE / sample[0].tick) if sample[0].is_broadcast else math.inf
+    rising = _rising(frames, known[0], period, max(pause, MOST_REORDERED * period))
+    timed = ((at and at + lead, frame) for at, frame in rising)
     return Stream(Clock(ticks, sample[0].tick), timed)
 
 
-def _rising(frames: Iterator[Frame], origin: int, period: int) -> Iterator[tuple[int, Frame]]:
-    """Where timestamps start again, as in broadcasts that were joined, time goes on."""
+def _rising(
+    frames: Iterator[Frame], origin: int, period: int, pause: float
+) -> Iterator[tuple[int, Frame]]:
+    """Where timestamps start again or leap a `pause`, as in joined broadcasts, time goes on."""
     ticks = -period
     for frame in frames:
         stamp = frame.decoded.pts
-        if stamp is not None and stamp - origin < ticks:
+        if stamp is not None and not ticks <= stamp - origin <= ticks + pause:
             origin = stamp - ticks - period
         ticks = ticks + period if stamp is None else stamp - origin
         yield ticks, frame

@@ -5,13 +5,15 @@ such a file would only look shorter, with its later frames under wrong numbers.
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from spotting.errors import SpottingError
 
 SEGMENT, CLUSTER = bytes.fromhex("18538067"), bytes.fromhex("1f43b675")
+TRACKS, TRACK, NUMBER = bytes.fromhex("1654ae6b"), b"\xae", b"\xd7"
+SIMPLE_BLOCK, GROUP, BLOCK = b"\xa3", b"\xa0", b"\xa1"
 # Every element that Matroska allows in a cluster, in a segment, or around one.
 ELEMENTS = {
     bytes.fromhex(name)
@@ -55,9 +57,35 @@ def check_structure(path: Path, form: str) -> None:
 def check_clusters(path: Path, *, has_gaps: bool) -> None:
     """Of a Matroska file. A picture that is lost from its middle leaves a gap in time."""
     with _inspected(path) as (file, size):
-        clusters = [part for part in _children(file, _segment(file, size)) if part.name == CLUSTER]
+        parts = _children(file, _segment(file, size))
+        clusters = [part for part in parts if part.name == CLUSTER]
+        numbers = _below(file, parts, TRACKS, TRACK, NUMBER)
+        tracks = {int.from_bytes(_start_of(file, part)) for part in numbers}
         for cluster in clusters if has_gaps else clusters[:1] + clusters[-1:]:
-            _children(file, cluster)
+            _check_blocks(file, _children(file, cluster), tracks)
+        if has_gaps:  # those of a cluster without a length
+            _check_blocks(file, parts, tracks)
+
+
+def _check_blocks(file: BinaryIO, parts: list[_Part], tracks: set[int]) -> None:
+    """At a block of no known track, FFmpeg gives up on the rest of its cluster."""
+    for block in chain(_below(file, parts, SIMPLE_BLOCK), _below(file, parts, GROUP, BLOCK)):
+        head = _start_of(file, block).ljust(8, b"\0")
+        width = 9 - head[0].bit_length()
+        if int.from_bytes(head[:width]) & (1 << 7 * width) - 1 not in tracks:
+            raise _BrokenError(block.start)
+
+
+def _below(file: BinaryIO, parts: Iterable[_Part], name: bytes, *deeper: bytes) -> Iterator[_Part]:
+    """The elements that this path of names leads to."""
+    for part in (part for part in parts if part.name == name):
+        inner = _parts(file, part.start, part.stop, _element)
+        yield from _below(file, inner, *deeper) if deeper else [part]
+
+
+def _start_of(file: BinaryIO, part: _Part) -> bytes:
+    file.seek(part.start)
+    return file.read(min(8, part.stop - part.start))
 
 
 @contextmanager

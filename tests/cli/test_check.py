@@ -122,3 +122,9 @@ def test_a_table_serves_training_scoring_and_export(own, tmp_path):
 def test_some_of_the_classes_may_be_chosen(own):
     run("check", checking(own, "samples=0", "dataset.classes=[bounce]"))
     assert list(problems(own)) == ["Warning: classes that are left out"]
+
+
+def test_a_users_own_list_of_problems_is_not_overwritten(own):
+    (own.parent / "out").mkdir()
+    (own.parent / "out/problems.txt").write_text("mine")
+    assert "overwritten" in failure("check", *checking(own))

@@ -215,3 +215,25 @@ def test_a_labelled_list_is_predicted_again_into_its_folder(model, data, tmp_pat
         table(infer(model, data / "test.csv", tmp_path, "windows.flip=true") / "labels.csv")
         != plain
     )
+
+
+def test_frame_numbers_count_the_video_and_not_the_rows_of_an_array(tmp_path):
+    write(tmp_path, {"train.csv": "video,frame,label\na,10,x\na,25,y\na,45,x\n"})
+    np.save(tmp_path / "a.npy", np.ones((10, 3)))
+    data = "dataset=csv", f"dataset.root={tmp_path}", "dataset.features=.", "dataset.feature_rate=5"
+    job = compose_job(*FEWSHOT, *data)
+    with pytest.raises(SpottingError, match="count frames"):
+        job.course()
+    numbered.video(tmp_path / "videos/a.mp4", 50, SIZE)
+    assert [region.span for region in job.course().splits.train.regions] == [(0.4, 1), (1, 1.8)]
+
+
+def test_the_features_of_a_replaced_video_are_refused(student, features, tmp_path):
+    given = f"checkpoint={student}", f"features={features}/videos", f"output={tmp_path}/out"
+    video = numbered.video(tmp_path / "test.mp4", 30, SIZE)
+    assert "another video" in failure("infer", *given, f"input={video}")
+
+
+def test_a_runs_validation_results_are_no_output(model, data):
+    given = f"checkpoint={model}", f"input={data}/train.csv", f"output={model}/val"
+    assert "validation predictions" in failure("infer", *given)

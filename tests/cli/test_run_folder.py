@@ -72,3 +72,11 @@ def test_resuming_takes_a_folder_and_no_sweep(trained):
     assert "the folder of a run" in failure("train", f"resume={trained}/last.pt")
     assert "hydra.sweep.dir" in failure("train", "-m", f"resume={trained}")
     assert compose_job("resume=null").resume is None
+
+
+@pytest.mark.parametrize("experiment", ["e2e_spot", "fewshot", "anticipation"])
+def test_demo_data_is_never_generated_among_a_users_files(tmp_path, experiment):
+    (tmp_path / "train.json").write_text("mine")
+    given = f"experiment={experiment}", f"dataset.root={tmp_path}", f"hydra.run.dir={tmp_path}/run"
+    assert "dataset=NAME" in failure("train", *given)
+    assert contents(tmp_path) == {"train.json": b"mine"}

@@ -6,6 +6,7 @@ import pytest
 
 from spotting.cli.main import run
 from spotting.files import read_json
+from spotting.scoring.files import read_predictions
 from tests import numbered
 from tests.cli.commands import failure, load
 from tests.export.test_predictions import export
@@ -52,6 +53,14 @@ def test_exports_score_as_their_source_does(predict, tmp_path, rate, column, spa
         assert (
             score(truth, export(form, out / "predictions.json", tmp_path / f"{form}.json")) == own
         )
+
+
+@pytest.mark.parametrize("form", ["osl", "e2e"])
+def test_exports_keep_the_team(predict, tmp_path, form):
+    out = predict(numbered.video(tmp_path / "a.mp4", 40, (32, 48)))
+    found = export(form, out / "predictions.json", tmp_path / "found.json")
+    (own,), (exported,) = read_predictions(out), read_predictions(found)
+    assert sorted(exported.sides) == sorted(own.sides) and min(own.sides) >= 0
 
 
 def test_exported_predictions_fit_exported_annotations_without_a_rate(predict, tmp_path):

@@ -145,3 +145,12 @@ def test_a_checkpoint_runs_no_code(folder, state, tmp_path):
     torch.save({"model_state_dict": state, "epoch": Trap()}, folder / "checkpoint_000.pt")
     assert "plain tensors" in failure("import", *arguments(folder))
     assert not (tmp_path / "sprung").exists()
+
+
+def test_a_rate_may_be_given_with_a_stride(folder):
+    assert imported(folder, "stride=12", "rate=2.08").sampling == Sampling(12, (2.08,))
+
+
+def test_finediving_is_cropped_from_its_own_height(folder):
+    (folder / "config.json").write_text(json.dumps(CONFIG | {"dataset": "finediving"}))
+    assert imported(folder).framing == Framing(256, None, 224)

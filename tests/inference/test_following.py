@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from spotting.cli.main import run
-from tests import numbered
+from tests import awkward, numbered
 from tests.cli.commands import failure
 from tests.spotters import save
 
@@ -88,3 +88,10 @@ def test_ctrl_c_while_waiting_ends_the_stream_with_its_last_events(options, tmp_
     with pytest.raises(SystemExit, match="130"):
         run("infer", [*given, "follow=true", f"output={tmp_path}/live"])
     assert rows(tmp_path / "live") == rows(tmp_path / "whole")
+
+
+def test_time_goes_on_where_a_broadcasts_clock_leaps(options, tmp_path):
+    given = [*options, f"input={awkward.joined(tmp_path / 'a.ts', 30_000)}"]
+    run("infer", [*given, f"output={tmp_path}/whole"])
+    run("infer", [*given, "follow=true", "patience=0", f"output={tmp_path}/live"])
+    assert len(rows(tmp_path / "live")) > 2 and rows(tmp_path / "live") == rows(tmp_path / "whole")

@@ -65,3 +65,9 @@ def test_a_public_data_set_keeps_its_own_recipe_and_its_needs_under_the_best():
 def test_t_deeds_settings_for_its_head_reach_no_other():
     job = compose_job("experiment=t_deed_large", "dataset=soccernet", "model/head=linear")
     assert job.model.head == {"_target_": "spotting.models.Linear"} and job.task.displacement == 3
+
+
+@pytest.mark.parametrize("name", ["best", "t_deed"])
+def test_a_model_that_never_saw_a_mirror_image_is_shown_none(name):
+    jobs = (compose_job("dataset=csv", f"experiment={name}", f"augment.flip={p}") for p in (0, 0.5))
+    assert [job.windows.flip for job in jobs] == [False, True]

@@ -65,3 +65,13 @@ def test_a_record_gives_the_timeline_back(clock):
     again = msgspec.json.decode(text, type=TimelineRecord).timeline()
     assert again.picks.tolist() == timeline.picks.tolist()
     np.testing.assert_array_equal(again.clock.times, clock.times)
+
+
+@pytest.mark.parametrize(("rate", "stride"), [(60, 1), (59.94, 1), (30, 1), (120, 2), (119.88, 2)])
+def test_hundredths_of_a_rate_decide_no_stride(rate, stride):
+    assert Sampling(1, (30, 59.94, 29.97)).timeline(Clock.steady(99, rate)).stride == stride
+
+
+def test_an_uneven_video_is_picked_at_the_trained_rate_nearest_to_its_own():
+    dropping = Clock(np.delete(np.arange(80), [20, 21, 22]), Fraction(1, 60))
+    assert Sampling(1, (29.98, 59.5, 59.9)).timeline(dropping).by_time == 59.5

@@ -117,3 +117,9 @@ def test_an_avi_file_whose_pictures_begin_late_counts_from_its_sound(tmp_path):
         copy.mux(sorted(sound + pictures, key=lambda packet: packet.dts * packet.time_base))
     times = open_video(tmp_path / "a.avi").times
     assert times[1:] == pytest.approx(1 + awkward.EVEN[1:] / 1000, abs=0.081)
+
+
+def test_an_avi_file_whose_second_keyframe_comes_early(tmp_path):
+    options = {"bf": "2", "b": "2000000", "g": "3"}
+    video = open_video(awkward.plain(tmp_path / "a.avi", codec="mpeg4", options=options))
+    assert [numbered.numbers(video.read([n]))[0] for n in range(8)] == list(range(8))

@@ -234,3 +234,11 @@ def test_a_damaged_index_is_made_again(copy, tmp_path, monkeypatch):
     for spoiled in (b"", whole[:-9], whole.replace((2000).to_bytes(2), (2001).to_bytes(2))):
         file.write_bytes(spoiled)
         assert open_video(path).times[50] == 2 and file.read_bytes() == whole
+
+
+@pytest.mark.parametrize("name", ["h264.mkv", "vp9.webm", "live.webm"])
+def test_a_block_of_no_track_takes_no_pictures_with_it(copy, name):
+    path = copy(name)
+    write_at(path, packets_of(path)[30].pos, b"\x85")
+    with pytest.raises(SpottingError, match="damaged"):
+        read_all(path)
