@@ -49,6 +49,7 @@ projects:
     usual: {<<: *usual, overlap: 0.75, flip: true, nms: soft, window: 3}
     datasets:
       <<: *every_frame
+      finediving: {stride: 1, width: 224}
       finegym: {stride: 1, width: 224}
       soccernet: {stride: 12, rate: 2.08, overlap: 0.5, flip: false, window: 6, order: official}
       soccernetball: {stride: 2, rate: 12.5, height: 448, flip: false, window: 12, order: official}

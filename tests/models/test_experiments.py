@@ -71,3 +71,9 @@ def test_t_deeds_settings_for_its_head_reach_no_other():
 def test_a_model_that_never_saw_a_mirror_image_is_shown_none(name):
     jobs = (compose_job("dataset=csv", f"experiment={name}", f"augment.flip={p}") for p in (0, 0.5))
     assert [job.windows.flip for job in jobs] == [False, True]
+
+
+@pytest.mark.parametrize(("name", "size"), [("e2e_spot", (256, None)), ("t_deed", (224, 224))])
+def test_finediving_has_each_methods_size(name, size):
+    dataset = compose_job("dataset=finediving", f"experiment={name}").dataset
+    assert (dataset.height, dataset.width, dataset.crop) == (*size, 224)
