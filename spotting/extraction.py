@@ -99,11 +99,12 @@ class Extractor:
 
 
 def _is_copy(video: Path, other: Path) -> bool:
+    if video.samefile(other):
+        return True
     if not (video.is_dir() and other.is_dir()):
         return size_of(video) == size_of(other)
-    return (
-        len({sum(file.stat().st_size for file in each.iterdir()) for each in (video, other)}) == 1
-    )
+    own, theirs = (sum(file.stat().st_size for file in each.iterdir()) for each in (video, other))
+    return own == theirs
 
 
 def _is_due(file: Path, card: FeatureCard) -> bool:

@@ -58,15 +58,15 @@ class Entry:
         surplus = abs(self.length - len(clock)) if self.length else math.inf
         if surplus <= 2:
             return None
+        is_near = surplus <= len(clock) // 1000 + 2
         if self.rate and clock.timed:
             rate = Fraction(self.rate).limit_denominator(10_000)
             misfit = abs(self.length - rate * clock.duration) if self.length else 0
             if self.length and misfit <= 2:  # only the count tells 30 from 29.97 that was rounded
                 return rate
             if misfit < 0.05 * rate * clock.duration:
-                is_own = abs(rate / clock.rate - 1) < SAME_RATE or surplus <= len(clock) // 1000 + 2
-                return None if is_own else rate
-        if self.length and surplus > len(clock) // 1000 + 2:
+                return None if is_near or abs(rate / clock.rate - 1) < SAME_RATE else rate
+        if self.length and not is_near:
             raise SpottingError(
                 f"The labels of {self.name!r} count {self.length} frames, but {self.path} has "
                 f"{len(clock)}, and the frame rates do not explain it"

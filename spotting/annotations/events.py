@@ -68,9 +68,12 @@ def event_table(file: Path) -> Table:
 
 
 def read_events(file: Path, folders: Sequence[Path]) -> EventTable:
+    return parse_events(event_table(file), folders)
+
+
+def parse_events(table: Table, folders: Sequence[Path]) -> EventTable:
     """A row with neither time nor label names a video in which nothing happens."""
-    table = event_table(file)
-    classes = classes_beside(file)
+    classes = classes_beside(table.file)
     videos, event_of = _Videos(folders), _EventReader(table, classes)
     has_splits = "split" in table.columns
     for row in table:

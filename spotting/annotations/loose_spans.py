@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from spotting.annotations.bundles import Form, read_bundle
 from spotting.annotations.catalog import Catalog
-from spotting.annotations.events import event_table, read_events
+from spotting.annotations.events import event_table, parse_events
 from spotting.annotations.fields import MEDIA_FOLDERS
 from spotting.annotations.kitchens import RULSTM_COLUMNS, parse_epic, parse_rulstm
 from spotting.annotations.lists import Unit, parse_list
@@ -59,7 +59,7 @@ def read_listing(
     with suppress(SpottingError):
         events = event_table(file)
     if events:
-        return read_events(file, folders).catalog
+        return parse_events(events, folders).catalog
     # Without labels, RULSTM's rows are as wide as a list's.
     layouts = [RULSTM_COLUMNS, RULSTM_COLUMNS[:4]][: 1 + file.with_name("actions.csv").exists()]
     with suppress(SpottingError):

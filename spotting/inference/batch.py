@@ -35,7 +35,7 @@ class Batch:
 
     def run(self, catalog: Catalog, decoding: DecodeSettings) -> list[Prediction]:
         """The predictions of the videos that could be read. `check` then tells of the others."""
-        videos = self._open(self._without_own_clips(catalog))
+        videos = self._open(self._without_clips(catalog))
         if not videos:
             self.check()
         for views in videos:
@@ -67,7 +67,7 @@ class Batch:
                 f"The first: {next(iter(self._failures.values()))}"
             )
 
-    def _without_own_clips(self, catalog: Catalog) -> Catalog:
+    def _without_clips(self, catalog: Catalog) -> Catalog:
         """This output folder, or another, may lie within the input folder."""
         folder = self._folder.resolve()
         entries = tuple(

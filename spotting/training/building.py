@@ -14,7 +14,7 @@ from spotting.errors import SpottingError, some
 from spotting.models import Network
 from spotting.models.staged import Staged
 from spotting.training.recipe import Recipe
-from spotting.training.record import flatten
+from spotting.training.record import differences, flatten
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,9 @@ def _take_weights(network: Network, path: Path, card: Any) -> None:
     shapes = [{(name, tensor.shape) for name, tensor in each.items()} for each in (own, theirs)]
     if odd := sorted({name for name, _ in shapes[0] ^ shapes[1]}):
         wanted, given = (dict(flatten(msgspec.to_builtins(c.model))) for c in (other, card))
-        causes = [f"model.{key}={wanted[key]}" for key in wanted if wanted[key] != given.get(key)]
+        causes = [
+            f"model.{key}={wanted[key]}" for key in differences(wanted, given) if key in wanted
+        ]
         cause = f"it has {' '.join(causes)}" if causes else f"it differs in {some(odd, 3)}"
         raise SpottingError(f"start_from={path} has another model: {cause}")
     network.load_state_dict(theirs)

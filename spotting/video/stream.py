@@ -1,7 +1,6 @@
 """Frames as they arrive, from a pipe or from a file that is still being written."""
 
 import io
-import math
 import sys
 import time
 from collections.abc import Generator, Iterator
@@ -22,7 +21,7 @@ from spotting.video.container import DECODING, moving_pictures
 from spotting.video.file import CAREFUL
 from spotting.video.picture import Picture, Pixels, Size, check_pixels
 from spotting.video.survey import BROADCAST, sound_lead
-from spotting.video.timing import LONGEST_PAUSE, MOST_REORDERED
+from spotting.video.timing import longest_pause
 
 STANDARD_INPUT = Path("-")
 SAMPLE = 16  # frames from which the rate is judged
@@ -166,8 +165,8 @@ def _timed(decoded: Iterator[_Decoded], name: str) -> Stream:
     lead = round(sample[0].lead / sample[0].tick)
     ticks = np.array([*known, known[-1] + period]) - known[0]
     ticks[1:] += lead
-    pause = float(LONGEST_PAUSE / sample[0].tick) if sample[0].is_broadcast else math.inf
-    rising = _rising(frames, known[0], period, max(pause, MOST_REORDERED * period))
+    pause = longest_pause(period, sample[0].tick, is_broadcast=sample[0].is_broadcast)
+    rising = _rising(frames, known[0], period, pause)
     timed = ((at and at + lead, frame) for at, frame in rising)
     return Stream(Clock(ticks, sample[0].tick), timed)
 

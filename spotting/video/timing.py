@@ -18,9 +18,14 @@ def breaks(stamps: Integers, tick: Fraction, *, is_broadcast: bool) -> Integers:
     steps = np.diff(stamps)
     if not len(steps):
         return steps
-    far = MOST_REORDERED * np.median(np.abs(steps))
-    pause = max(far, float(LONGEST_PAUSE / tick)) if is_broadcast else math.inf
-    return np.flatnonzero((steps < -far) | (steps > pause)) + 1
+    period = float(np.median(np.abs(steps)))
+    pause = longest_pause(period, tick, is_broadcast=is_broadcast)
+    return np.flatnonzero((steps < -MOST_REORDERED * period) | (steps > pause)) + 1
+
+
+def longest_pause(period: float, tick: Fraction, *, is_broadcast: bool) -> float:
+    """The ticks by which a clock may leap ahead without having been set anew."""
+    return max(MOST_REORDERED * period, float(LONGEST_PAUSE / tick)) if is_broadcast else math.inf
 
 
 def mended(
