@@ -1,10 +1,11 @@
 """A folder of numbered JPEG files, as E2E-Spot extracts them."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
@@ -85,8 +86,10 @@ def _size_of(file: Path, data: bytes) -> Size:
 
 
 def _stated_rate(file: Path) -> float | None:
-    try:
-        rate = float(Fraction(file.read_text(encoding="utf-8-sig"))) if file.exists() else 0
-    except (ValueError, ArithmeticError):
-        raise SpottingError(f"{file} must hold one number, the frames per second") from None
-    return rate if rate > 0 else None
+    if not file.exists():
+        return None
+    with suppress(ValueError, ZeroDivisionError):
+        frames, slash, seconds = file.read_text(encoding="utf-8-sig").partition("/")
+        if math.isfinite(rate := float(frames) / float(seconds if slash else 1)):
+            return rate if rate > 0 else None
+    raise SpottingError(f"{file} must hold one number, the frames per second")

@@ -242,3 +242,10 @@ def test_a_block_of_no_track_takes_no_pictures_with_it(copy, name):
     write_at(path, packets_of(path)[30].pos, b"\x85")
     with pytest.raises(SpottingError, match="damaged"):
         read_all(path)
+
+
+@pytest.mark.parametrize("text", ["1e999999999", "nan", "25/0", "25/", "fast"])
+def test_a_frame_folders_rate_must_be_a_number(tmp_path, text):
+    (numbered.folder(tmp_path / "a", 2) / "fps.txt").write_text(text)
+    with pytest.raises(SpottingError, match="one number"):
+        open_video(tmp_path / "a")
