@@ -2,12 +2,12 @@
 
 import ctypes
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,11 +17,12 @@ from spotting.video.excerpt import Excerpt
 from spotting.video.picture import Pixels
 
 JPEG_BATCH = 128
-SEQUENCE, SEQUENCE_BYTES = 128, 100_000_000  # at most, in one run of a video pipeline
+SEQUENCE, SEQUENCE_BYTES = 128, 50_000_000  # at most, in one run of a video pipeline
 YIELD_BYTES = 32_000_000
+PICKED_BYTES = 200_000_000
 PROFILES = ("Constrained Baseline", "Baseline", "Main", "High", "Profile 0")
 
-_sizes: defaultdict[str, set[Size]] = defaultdict(set)
+_hevc_sizes: set[Size] = set()
 
 
 @cache
@@ -30,10 +31,12 @@ def is_installed() -> bool:
     return find_spec("nvidia") is not None and find_spec("nvidia.dali") is not None
 
 
-def engines(device: torch.device) -> int:
-    """A card's NVDEC engines: many on those built for data centres, and few on the rest."""
+def pipelines(device: torch.device) -> int:
+    """Two for each NVDEC engine, as each waits for its frames. Cards that are built for data
+    centres have many engines, and the rest have few.
+    """
     capability = torch.cuda.get_device_capability(device) if device.type == "cuda" else (0, 0)
-    return {(8, 0): 5, (9, 0): 7, (10, 0): 7, (10, 3): 7}.get(capability, 2)
+    return 2 * {(8, 0): 5, (9, 0): 7, (10, 0): 7, (10, 3): 7}.get(capability, 2)
 
 
 def finds_frames_of(video: Video, device: torch.device) -> bool:
@@ -59,20 +62,17 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
         and coding.profile in PROFILES
         and not (coding.is_grey or coding.needs_recovery or coding.changes)
         and all(smallest <= side <= largest and side % 2 == 0 for side in video.size)
-        and _claims_its_size(video)
+        and (video.codec != "hevc" or _claims_its_size(video.picture.size))
     )
 
 
-def _claims_its_size(video: Video) -> bool:
+def _claims_its_size(size: Size) -> bool:
     """DALI keeps its decoders for the life of the process, and hands one made for 400 x 224 to a
-    video of 398 x 224 that is coded as large. So of two such sizes, it gets only the first.
+    video of 398 x 224 that is coded as large. So of two such sizes of HEVC, it gets only the first.
     """
-    size, claimed = video.picture.size, _sizes[video.codec]
-    if any(
-        _may_be_coded_as(size, other) or _may_be_coded_as(other, size) for other in tuple(claimed)
-    ):
+    if any(_may_be_coded_as(size, it) or _may_be_coded_as(it, size) for it in tuple(_hevc_sizes)):
         return False
-    claimed.add(size)
+    _hevc_sizes.add(size)
     return True
 
 
@@ -89,11 +89,38 @@ def gives_ycbcr(device: torch.device) -> bool:
     return device.type == "cuda"
 
 
-def decode_excerpt(excerpt: Excerpt, size: Size, device: torch.device) -> Iterator[Tensor]:
+def can_pick(video: Video, excerpt: Excerpt) -> bool:
+    """DALI's decoder opens sooner than its reader, and fetches only the frames that are wanted.
+    But it gives them all at once, and only as RGB by BT.601.
+    """
+    is_small = 3 * len(excerpt.wanted) * math.prod(excerpt.size) <= PICKED_BYTES
+    return is_small and video.picture.matrix not in WEIGHTS
+
+
+def pick_frames(excerpt: Excerpt, device: torch.device) -> Sequence[Tensor]:
+    """The wanted frames as uint8 RGB [n, H, W, 3], a few at a time."""
+    from nvidia.dali import fn
+
+    with _pipeline(1, 1, device) as pipeline:
+        picked = fn.decoders.video(
+            fn.external_source(name="file"),
+            frames=excerpt.wanted.tolist(),
+            device="mixed" if device.type == "cuda" else "cpu",
+            pad_mode="none",
+            affine=False,
+        )
+        pipeline.set_outputs(picked)
+    pipeline.build()
+    (batch,) = pipeline.run(file=[np.fromfile(excerpt.path, np.uint8)])
+    frames = _copied(batch, device)[0, :, *excerpt.shown]
+    return frames.split(1 + YIELD_BYTES // frames[0].numel())
+
+
+def decode_excerpt(excerpt: Excerpt, device: torch.device) -> Iterator[Tensor]:
     """The wanted frames as uint8 [n, H, W, 3], a few at a time."""
     from nvidia.dali import fn, types
 
-    length = max(1, min(SEQUENCE, excerpt.length, SEQUENCE_BYTES // (3 * math.prod(size))))
+    length = max(1, min(SEQUENCE, excerpt.length, SEQUENCE_BYTES // (3 * math.prod(excerpt.size))))
     with _pipeline(1, 1, device) as pipeline:
         sequences = fn.experimental.readers.video(
             device="gpu" if device.type == "cuda" else "cpu",
@@ -110,7 +137,7 @@ def decode_excerpt(excerpt: Excerpt, size: Size, device: torch.device) -> Iterat
         (batch,) = pipeline.run()
         first, last = excerpt.wanted.searchsorted([start, start + length])
         if first < last:
-            sequence = _copied(batch, device)[0]
+            sequence = _copied(batch, device)[0, :, *excerpt.shown]
             waiting.append(sequence.index_select(0, rows[first:last]))
         if sum(map(torch.numel, waiting)) > YIELD_BYTES:
             yield torch.cat(waiting)

@@ -19,12 +19,13 @@ from spotting.video.clock import Integers
 PIECE_PIXELS = 60_000_000
 PIECE_BYTES = 40_000_000
 
-# DALI takes a tenth of a second to open a file on NVDEC, and opens one at a time. So it gets a few
-# long requests, none that a core would soon finish, and only some of those that come one by one.
-LEAST_PIXELS = 60_000_000
-HEAD_START_PIXELS = 100_000_000  # what a core decodes until the engines have all begun
-SHARE_OF_CLIPS = 0.35
-PIXELS_WORTH_ONE_CORE = 60_000  # an engine is worth the square root of a frame's pixels over these
+# DALI is slow to open a file on NVDEC, and its first pipelines take over a second. So it gets a few
+# long requests, and none that the cores would soon finish.
+LEAST_PIXELS = 60_000_000  # in a request that comes by itself
+CORES_ALONE_PIXELS = 100_000_000  # for each core, in a long read
+HEAD_START_PIXELS = 40_000_000  # what a core decodes until the engines have all begun
+CORES_FOR_A_PIPELINE = 2  # that decode as fast, on an H100
+PACE_ON_CLIPS = 0.8  # of a pipeline that opens a file for each
 
 
 def pieces(track: Track, frames: Integers) -> list[Request]:
@@ -42,7 +43,7 @@ def pieces(track: Track, frames: Integers) -> list[Request]:
 
 @dataclass(frozen=True)
 class Sharing:
-    engines: int
+    pipelines: int
     cores: int  # 0 to give NVDEC everything
 
     def goes_to_card(self, request: Request) -> bool:
@@ -51,7 +52,7 @@ class Sharing:
         lot = (
             zlib.crc32(request.frames.tobytes() + str(len(request.track.footage)).encode()) / 2**32
         )
-        return _pixels(request) >= LEAST_PIXELS and lot < SHARE_OF_CLIPS
+        return _pixels(request) >= LEAST_PIXELS and lot < PACE_ON_CLIPS * (1 - self._balance)
 
     def share_out(self, parts: list[Request]) -> list[Request]:
         """In rounds that fit what is read ahead. The CPU's small pieces lead each round, so that
@@ -65,17 +66,23 @@ class Sharing:
             share = self._share_of_cores([parts[number] for number in numbers])
             own, theirs = np.split(numbers, [round(len(numbers) * share)])
             shared += [parts[number]._replace(on_card=False) for number in own]
-            for group in filter(len, np.array_split(theirs, self.engines)):
+            for group in filter(len, np.array_split(theirs, self.pipelines)):
                 frames = np.concatenate([parts[number].frames for number in group])
                 shared.append(Request(parts[0].track, frames, on_card=True))
         return shared
 
+    @property
+    def _balance(self) -> float:
+        """The cores' share of steady work. Four pipelines keep one of them busy."""
+        spare = max(self.cores - self.pipelines / 4, self.cores / 4)
+        return spare / (spare + CORES_FOR_A_PIPELINE * self.pipelines)
+
     def _share_of_cores(self, parts: list[Request]) -> float:
-        pixels = math.prod(parts[0].track.footage.size)
-        power = self.engines * math.sqrt(pixels / PIXELS_WORTH_ONE_CORE)
-        spare_cores = max(self.cores - self.engines, self.cores / 4)  # a pipeline keeps one busy
-        early = min(1, self.cores * HEAD_START_PIXELS / max(1, sum(map(_pixels, parts))))
-        return early + (1 - early) * spare_cores / (spare_cores + power)
+        pixels = max(1, sum(map(_pixels, parts)))
+        if pixels <= self.cores * CORES_ALONE_PIXELS:
+            return 1
+        early = self.cores * HEAD_START_PIXELS / pixels
+        return early + (1 - early) * self._balance
 
 
 def _pixels(request: Request) -> int:

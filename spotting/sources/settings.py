@@ -12,7 +12,7 @@ Decoder = Literal["auto", "dali", "pyav"]
 class DecodeSettings(Settings, frozen=True):
     decoder: Decoder
     workers: Positive | None = None  # PyAV's processes; by default one for each core
-    pipelines: Positive | None = None  # DALI's; by default one for each NVDEC engine
+    pipelines: Positive | None = None  # DALI's; by default two for each NVDEC engine
 
 
 def decoding(decoder: Decoder) -> DecodeSettings:

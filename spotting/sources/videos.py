@@ -39,7 +39,7 @@ class Videos(Source):
         super().__init__(device)
         self.uses_dali = _uses_dali(device, settings.decoder)
         self.workers = settings.workers or cores()
-        pipelines = settings.pipelines or (dali.engines(device) if self.uses_dali else 1)
+        pipelines = settings.pipelines or (dali.pipelines(device) if self.uses_dali else 1)
         self._sharing = Sharing(pipelines, self.workers if settings.decoder == "auto" else 0)
         self.jpegs = JpegDecoder(device, use_dali=self.uses_dali)
         self.jpeg_threads = JPEG_PIPELINES if self.uses_dali else self.workers
@@ -91,11 +91,13 @@ class Videos(Source):
     def _with_dali(self, request: Request) -> Tensor:
         video, (frames, repeats) = cast(Video, request.track.footage), _distinct(request.frames)
         excerpt = worker_pool().submit(cut_excerpt, video, frames, self._own_folder()).result()
-        ycbcr = dali.gives_ycbcr(self.device)
+        picks = dali.can_pick(video, excerpt)
+        decode = dali.pick_frames if picks else dali.decode_excerpt
+        ycbcr = dali.gives_ycbcr(self.device) and not picks
         try:
             parts = [
                 upright(decoded, video.picture, request.track.size, ycbcr=ycbcr)
-                for decoded in dali.decode_excerpt(excerpt, video.size, self.device)
+                for decoded in decode(excerpt, self.device)
             ]
         except RuntimeError as error:
             raise SpottingError(

@@ -1,9 +1,12 @@
 """What H.264 and HEVC packets show without being decoded: the units that they are made of."""
 
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice, takewhile
 
 import av
+
+from spotting.video.sps import Sps
 
 SLICE, IDR, NOTE, SPS, DELIMITER = 1, 5, 6, 7, 9  # kinds of unit in H.264
 SPARE = {SLICE, NOTE, DELIMITER}  # as whole headers, and so with a nal_ref_idc of 0
@@ -66,13 +69,41 @@ class Units:
 
     def is_grey(self) -> bool:
         """FFmpeg calls H.264 without chroma 4:2:0. Its header says what it is."""
-        units = [self._header[8:]] if self._prefix else self._header.split(START_CODE)
+        return any(sps.is_grey for sps in self._sequences(self._in_header()).values())
+
+    def sps(self, keyframe: av.Packet) -> Sps | None:
+        """The H.264 settings under which it is decoded."""
+        known = self._sequences(self._split(keyframe)) or self._sequences(self._in_header())
+        return next(iter(known.values()), None)
+
+    def uncropped_header(self) -> bytes:
+        return self._uncropped(self._header, self._in_header(), 2 if self._prefix else 0)
+
+    def uncropped(self, packet: av.Packet) -> bytes:
+        return self._uncropped(bytes(packet), self._split(packet), self._prefix)
+
+    def _uncropped(self, data: bytes, units: Iterable[memoryview], prefix: int) -> bytes:
+        for unit, sps in self._sequences(units).items():
+            if prefix and _framed(unit, prefix) in data:
+                data = data.replace(_framed(unit, prefix), _framed(sps.uncropped, prefix))
+            else:
+                data = data.replace(unit.rstrip(b"\0"), sps.uncropped)
+        return data
+
+    def _sequences(self, units: Iterable[memoryview]) -> dict[bytes, Sps]:
+        found = {}
         for unit in units if self.is_h264 else ():
-            if len(unit) > 5 and unit[0] & 31 == SPS and unit[1] >= 100:
-                # Two Exp-Golomb numbers follow the level: a name, and 0 for grey.
-                bits = f"{int.from_bytes(unit[4:6]):016b}"
-                return bits[2 * bits.find("1") + 1 :].startswith("1")
-        return False
+            if self._kind(unit) == SPS:
+                with suppress(ValueError):  # a decoder passes over it too
+                    found[bytes(unit)] = Sps.read(bytes(unit))
+        return found
+
+    def _in_header(self) -> Iterator[memoryview]:
+        """Those of a bare stream, or else the sequence parameter sets of MP4's record."""
+        if not self._prefix:
+            yield from _delimited(self._header)
+        elif self.is_h264:
+            yield from islice(_prefixed(memoryview(self._header)[6:], 2), self._header[5] & 31)
 
     def _kind(self, unit: memoryview) -> int:
         return unit[0] & 31 if self.is_h264 else unit[0] >> 1
@@ -81,12 +112,23 @@ class Units:
         return self._kind(unit) in self._slices
 
     def _split(self, packet: av.Packet) -> Iterator[memoryview]:
-        data, at = memoryview(packet), 0
-        if not self._prefix or data[:4] == b"\0" + START_CODE:
-            yield from (memoryview(unit) for unit in bytes(data).split(START_CODE)[1:] if unit)
+        data = memoryview(packet)
+        is_bare = not self._prefix or data[:4] == b"\0" + START_CODE
+        return _delimited(bytes(data)) if is_bare else _prefixed(data, self._prefix)
+
+
+def _framed(unit: bytes, prefix: int) -> bytes:
+    return len(unit).to_bytes(prefix) + unit
+
+
+def _delimited(data: bytes) -> Iterator[memoryview]:
+    return (memoryview(unit) for unit in data.split(START_CODE)[1:] if unit)
+
+
+def _prefixed(data: memoryview, prefix: int) -> Iterator[memoryview]:
+    at = 0
+    while (start := at + prefix) < len(data):
+        at = start + int.from_bytes(data[at:start])
+        if at == start:
             return
-        while (start := at + self._prefix) < len(data):
-            at = start + int.from_bytes(data[at:start])
-            if at == start:
-                return
-            yield data[start:at]
+        yield data[start:at]

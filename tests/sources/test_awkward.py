@@ -83,7 +83,7 @@ def test_nvdec_gets_the_ordinary_files_as_plain_excerpts(tmp_path, tmp_path_fact
         excerpt = cut_excerpt(video, frames, tmp_path)
         with av.open(str(excerpt.path)) as container:
             stored = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
-        wanted = torch.from_numpy(np.stack(stored)[excerpt.wanted])
+        wanted = torch.from_numpy(np.stack(stored)[excerpt.wanted][:, *excerpt.shown])
         found = upright(wanted, video.picture, video.size, ycbcr=False)
         assert len(stored) == excerpt.length
         assert numbered.numbers(found) == [awkward.CASES[name].numbers[n] for n in frames]

@@ -1,16 +1,16 @@
 """Every source gives the same frames."""
 
 import threading
-from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
+from unittest import mock
 
 import av
 import numpy as np
 import pytest
 import torch
 
-from spotting import SpottingError
+from spotting import SpottingError, open_video
 from spotting.augment.reference import LUMA
 from spotting.sources import dali, pieces
 from spotting.sources.base import AHEAD_BYTES, Request
@@ -22,10 +22,8 @@ from spotting.video import Size
 from tests import numbered
 
 CPU = torch.device("cpu")
-PATHS = ["pyav", "pyav store", "dali", "dali store"]
-ON_GPU = [
-    pytest.param(f"{path} gpu", marks=pytest.mark.gpu) for path in ("pyav", "dali", "dali store")
-]
+PATHS = ["pyav", "pyav store", "dali", "dali reader", "dali store"]
+ON_GPU = [pytest.param(f"{p} gpu", marks=pytest.mark.gpu) for p in PATHS if p != "pyav store"]
 
 
 @pytest.fixture(scope="module", params=PATHS + ON_GPU)
@@ -36,6 +34,8 @@ def read(request, tmp_path_factory):
         pytest.skip("DALI is not installed")
     device = torch.device("cuda", 0) if "gpu" in words else CPU
     with ExitStack() as stack:
+        if "reader" in words:
+            stack.enter_context(mock.patch.object(dali, "PICKED_BYTES", 0))
         videos = stack.enter_context(Videos(device, DecodeSettings(decoder)))
         store = stack.enter_context(Store(videos, tmp_path_factory.mktemp("store"), 90))
 
@@ -102,6 +102,13 @@ def test_sizes_that_are_coded_alike(read, tmp_path, kind):
         )
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".ts"])
+def test_cropping_on_every_side(read, tmp_path, suffix):
+    options = {"x264-params": "crop-rect=64,6,2,4"}
+    track = numbered.track_of(numbered.video(tmp_path / f"a{suffix}", 5, options=options))
+    assert np.abs(read(track, range(5))[0].astype(int) - track.footage.read(range(5))).mean() < 2
+
+
 def test_real_files_agree_with_pyav(read, reference):
     for path in sorted((reference / "videos").iterdir()):
         track = numbered.track_of(path, stride=3)
@@ -136,7 +143,7 @@ def test_ordinary_footage_stays_on_nvdec(kinds):
 def test_sharing_keeps_every_frame_in_order_and_within_what_is_read_ahead(cores, length):
     track = replace(numbered.imagined_track(length, stride=12), size=Size(224, 398))
     track = replace(track, footage=replace(track.footage, size=track.size))
-    sharing = pieces.Sharing(engines=7, cores=cores)
+    sharing = pieces.Sharing(pipelines=14, cores=cores)
     shared = sharing.share_out(pieces.pieces(track, track.timeline.picks))
     assert np.array_equal(np.concatenate([part.frames for part in shared]), track.timeline.picks)
     assert max(part.bytes for part in shared) < AHEAD_BYTES / 7
@@ -149,6 +156,7 @@ def test_sharing_keeps_every_frame_in_order_and_within_what_is_read_ahead(cores,
 def test_nvdec_and_the_cpu_share_a_long_video(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(pieces, "PIECE_PIXELS", 1)
     monkeypatch.setattr(pieces, "HEAD_START_PIXELS", 0)
+    monkeypatch.setattr(pieces, "CORES_ALONE_PIXELS", 0)
     track = numbered.track_of(
         numbered.video(tmp_path / kind, 900, **numbered.KINDS[kind]), stride=5
     )
@@ -195,9 +203,10 @@ def test_a_card_without_dali_says_what_to_install(monkeypatch, caplog):
         Videos(CPU, DecodeSettings("dali"))
 
 
-def test_dali_never_gets_two_sizes_that_are_coded_alike(tmp_path, monkeypatch):
-    monkeypatch.setattr(dali, "_sizes", defaultdict(set))
-    sizes = [(52, 52), (64, 64), (52, 52), (64, 80), (52, 76)]
-    videos = [numbered.track_of(numbered.video(tmp_path / f"{s}.mp4", 1, s)).footage for s in sizes]
+def test_dali_never_gets_two_sizes_of_hevc_that_are_coded_alike(tmp_path, monkeypatch):
+    monkeypatch.setattr(dali, "_hevc_sizes", set())
+    sizes = [(180, 180), (192, 192), (180, 180), (192, 272), (180, 268)]
+    how = numbered.KINDS["hevc.mp4"]
+    videos = [open_video(numbered.video(tmp_path / f"{s}.mp4", 1, s, **how)) for s in sizes]
     taken = [dali.finds_frames_of(video, torch.device("cuda", 0)) for video in videos]
     assert taken == [True, False, True, True, False]
