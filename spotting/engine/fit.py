@@ -178,6 +178,7 @@ class Trainer:
     @cached_property
     def _step(self) -> Step | GraphedStep:
         network, form, device = self.network, self.loader.form, self.team.device
+        network.compile_kernels(form.dtype)
         step = Step(
             compiled(network) if self._should_compile() else network, self.loss, self.scaler
         )

@@ -10,13 +10,14 @@ from torch import Tensor
 from triton import cdiv
 
 from spotting.kernels import conv_kernels as kernels
+from spotting.kernels.jit import Kernel
 from spotting.kernels.memo import from_weights
 
-TILE = 16  # a group's width must divide it
-FORWARD = {"ROWS": 64, "num_warps": 1, "num_stages": 1}
-SPREAD = {"TILE": 32, "ROWS": 64, "num_warps": 4, "num_stages": 1}
-FILTERS = {"ROWS": 64, "num_warps": 1, "num_stages": 1}
-PROGRAMS = 4096  # among which the gradient of the filters is split
+TILE: int = kernels.TILE.value
+# By stride.
+FORWARD = {1: {"ROWS": 32, "num_warps": 1}, 2: {"ROWS": 64, "num_warps": 2}}
+FILTERS = {1: {"ROWS": 64, "num_warps": 1}, 2: {"ROWS": 32, "num_warps": 1, "num_stages": 2}}
+SPREAD = {"WIDE": 32, "ROWS": 64, "num_warps": 4, "num_stages": 1}
 
 
 class Conv(NamedTuple):
@@ -26,37 +27,39 @@ class Conv(NamedTuple):
     groups: int = 1
 
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
-        frames, height, width, _ = x.shape
-        out = x.new_empty(frames, cdiv(height, self.stride), cdiv(width, self.stride), len(weight))
-        return self._convolve(x, self._filters(weight, x.dtype), out)
+        return self._convolve(x, self._filters(weight, x.dtype))
 
     def input_grad(self, grad: Tensor, weight: Tensor, shape: torch.Size) -> Tensor:
         filters = self._dense(self._blocks(weight).flip(0, 1).transpose(2, 3), grad.dtype)
-        x_grad = grad.new_empty(shape)
         if self.stride == 1:
-            return self._convolve(grad, filters, x_grad)
-        programs = cdiv(grad.shape[:3].numel(), SPREAD["ROWS"]) * cdiv(shape[3], SPREAD["TILE"])
+            return self._convolve(grad, filters)
+        x_grad = grad.new_empty(shape)
+        programs = cdiv(grad.shape[:3].numel(), SPREAD["ROWS"]) * cdiv(shape[3], SPREAD["WIDE"])
         launch = kernels.spread[(programs,)]
         launch(grad, filters, x_grad, *shape[:3], shape[3] // 8, **SPREAD)
         return x_grad
 
     def weight_grad(self, x: Tensor, grad: Tensor) -> Tensor:
-        inputs, outputs = x.shape[3], grad.shape[3]
-        dense = x.new_zeros(3, 3, inputs, outputs, dtype=torch.float32)
-        across, down = 3 if self.groups > 1 else 3 * cdiv(inputs, TILE), cdiv(outputs, TILE)
-        shares = min(PROGRAMS // (across * down), grad.shape[:3].numel() // (8 * FILTERS["ROWS"]))
-        launch = kernels.correlate[across, down, max(1, shares)]
-        launch(x, grad, dense, *self._layout(x, grad), **FILTERS)
+        dense = x.new_zeros(3, 3, x.shape[3], grad.shape[3], dtype=torch.float32)
+        self._walk(kernels.correlate, FILTERS[self.stride], x, grad, dense)
         return self._diagonal(dense).permute(4, 3, 2, 0, 1).flatten(0, 1)
 
-    def _convolve(self, x: Tensor, filters: Tensor, out: Tensor) -> Tensor:
-        programs = cdiv(out.shape[:3].numel(), FORWARD["ROWS"]) * cdiv(out.shape[3], TILE)
-        kernels.convolve[(programs,)](x, filters, out, *self._layout(x, out), **FORWARD)
-        return out
+    def _convolve(self, x: Tensor, filters: Tensor) -> Tensor:
+        places = x[:, :: self.stride, :: self.stride].shape[:3]
+        parts = x.new_empty(self._parts(x), *places, filters.shape[3])
+        self._walk(kernels.convolve, FORWARD[self.stride], x, filters, parts)
+        return parts.sum(0) if len(parts) > 1 else parts[0]
 
-    def _layout(self, x: Tensor, out: Tensor) -> tuple[int, ...]:
-        sizes = *x.shape[:3], x.shape[3] // 8, *out.shape[1:3], out.shape[3] // 8
-        return *sizes, self.stride, int(self.groups > 1), TILE
+    def _walk(self, kernel: Kernel, shape: dict[str, int], x: Tensor, *others: Tensor) -> None:
+        (frames, height, width, inputs), outputs = x.shape, others[0].shape[3]
+        blocks = cdiv(frames * cdiv(width, self.stride), shape["ROWS"])
+        launch = kernel[(blocks * self._parts(x) * cdiv(outputs, TILE),)]
+        sizes = frames, height, width, inputs // 8, outputs // 8
+        launch(x, *others, *sizes, int(self.groups > 1), self.stride, **{"num_stages": 1} | shape)
+
+    def _parts(self, x: Tensor) -> int:
+        """The tiles of inputs that an output reads."""
+        return 1 if self.groups > 1 else cdiv(x.shape[3], TILE)
 
     @from_weights
     def _filters(self, weight: Tensor, dtype: torch.dtype) -> Tensor:

@@ -1,20 +1,39 @@
 """3 x 3 convolutions over few channels, as one small matrix product for each tap.
 
 Filters are dense, [3, 3, inputs, outputs]. When `grouped`, a tile of outputs reads the same tile
-of inputs alone.
+of inputs alone. A program walks down a block of columns, so that it reads each line once for the
+three that need it.
 """
 
 import triton
 import triton.language as tl
 
-from spotting.kernels.jit import kernel
+from spotting.kernels.jit import Kernel
+
+TILE = tl.constexpr(16)  # channels; a group's width must divide it
 
 
 @triton.jit
-def _locate(pixels: tl.tensor, height: tl.int32, width: tl.int32) -> tl.tuple:
+def locate(pixels: tl.tensor, height: tl.int32, width: tl.int32) -> tl.tuple:
     lines = pixels.to(tl.uint32) // width.to(tl.uint32)
     frames = (lines // height.to(tl.uint32)).to(tl.int32)
     return frames, lines.to(tl.int32) - frames * height, pixels - lines.to(tl.int32) * width
+
+
+@triton.jit
+def _tiles(channels: tl.int32, out_channels: tl.int32, grouped: tl.int32) -> tl.tuple:
+    """This program's first input and output channels, and its block of columns."""
+    across, down = tl.cdiv(out_channels, TILE), tl.where(grouped > 0, 1, tl.cdiv(channels, TILE))
+    tile, rest = tl.program_id(0) % across, tl.program_id(0) // across
+    return (grouped * tile + rest % down) * TILE, tile * TILE, rest // down
+
+
+@triton.jit
+def _columns(block: tl.int32, frames: tl.int32, width: tl.int32, ROWS: tl.constexpr) -> tl.tuple:
+    """The frame and the place of each column in a block, and which exist."""
+    columns = block * ROWS + tl.arange(0, ROWS)[:, None]
+    frame = columns // width
+    return frame.to(tl.int64), columns - frame * width, frame < frames
 
 
 @triton.jit
@@ -26,56 +45,85 @@ def _three_taps(
     return left, tl.load(middle, inside, 0), right
 
 
-@kernel
+@triton.jit
+def _three_weights(first: tl.tensor, real: tl.tensor, apart: tl.int32) -> tl.tuple:
+    left, middle = tl.load(first, real, 0), tl.load(first + apart, real, 0)
+    return left, middle, tl.load(first + 2 * apart, real, 0)
+
+
+@triton.jit
+def _weigh(taps: tl.tuple, weights: tl.tuple, total: tl.tensor) -> tl.tensor:
+    for tap in tl.static_range(3):
+        total = tl.dot(taps[tap], weights[tap], total, input_precision="ieee")
+    return total
+
+
+@triton.jit
+def _pair(taps: tl.tuple, flow: tl.tensor, totals: tl.tuple) -> tl.tuple:
+    return (
+        tl.dot(tl.trans(taps[0]), flow, totals[0], input_precision="ieee"),
+        tl.dot(tl.trans(taps[1]), flow, totals[1], input_precision="ieee"),
+        tl.dot(tl.trans(taps[2]), flow, totals[2], input_precision="ieee"),
+    )
+
+
+@Kernel
 def convolve(
     x: tl.tensor, filters: tl.tensor, out: tl.tensor,
-    frames: tl.int32, height: tl.int32, width: tl.int32, octets: tl.int32,
-    out_height: tl.int32, out_width: tl.int32, out_octets: tl.int32,
-    stride: tl.int32, grouped: tl.int32,
-    TILE: tl.constexpr, ROWS: tl.constexpr,
+    frames: tl.int32, height: tl.int32, width: tl.int32, octets: tl.int32, out_octets: tl.int32,
+    grouped: tl.int32, STRIDE: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
+    """Without groups, each tile of inputs writes an `out` of its own. The result is their sum."""
     channels, out_channels = octets * 8, out_octets * 8
-    tiles = tl.cdiv(out_channels, TILE)
-    tile, block = tl.program_id(0) % tiles, tl.program_id(0) // tiles
-    outputs = tile * TILE + tl.arange(0, TILE)[None, :]
-    pixels = block * ROWS + tl.arange(0, ROWS)[:, None]
-    frame, line, place = _locate(pixels, out_height, out_width)
-    line, place = line * stride, place * stride
-    centres = x + ((frame * height + line) * width + place).to(tl.int64) * channels
+    lines, places = tl.cdiv(height, STRIDE), tl.cdiv(width, STRIDE)
+    first_input, first_output, block = _tiles(channels, out_channels, grouped)
+    inputs, outputs = first_input + tl.arange(0, TILE), first_output + tl.arange(0, TILE)[None, :]
+    frame, place, real = _columns(block, frames, places, ROWS)
+    part = tl.where(grouped > 0, 0, first_input // TILE)
+    out += ((part * frames + frame) * lines * places + place) * out_channels + outputs
+    place *= STRIDE
+    x += (frame * height * width + place) * channels + inputs[None, :]
+    readable, writable = real & (inputs[None, :] < channels), real & (outputs < out_channels)
 
-    total = tl.zeros((ROWS, TILE), tl.float32)
-    for step in range(tl.where(grouped > 0, 1, tl.cdiv(channels, TILE))):
-        inputs = (grouped * tile + step) * TILE + tl.arange(0, TILE)
-        weights = filters + inputs[:, None] * out_channels + outputs
-        weighted = (inputs[:, None] < channels) & (outputs < out_channels)
-        for row in tl.static_range(3):
-            inside = (frame < frames) & (line + row >= 1) & (line + row <= height)
-            middle = centres + (row - 1) * width * channels + inputs[None, :]
-            taps = _three_taps(
-                middle, inside & (inputs[None, :] < channels), place, width, channels
-            )
-            for tap in tl.static_range(3):
-                weight = tl.load(weights + (3 * row + tap) * channels * out_channels, weighted, 0)
-                total = tl.dot(taps[tap], weight, total, input_precision="ieee")
-    at = pixels.to(tl.int64) * out_channels + outputs
-    tl.store(out + at, total, (frame < frames) & (outputs < out_channels))
+    filters += inputs[:, None] * out_channels + outputs
+    weighted = (inputs[:, None] < channels) & (outputs < out_channels)
+    apart = channels * out_channels
+    above = _three_weights(filters, weighted, apart)
+    level = _three_weights(filters + 3 * apart, weighted, apart)
+    below = _three_weights(filters + 6 * apart, weighted, apart)
+
+    nothing = tl.zeros((ROWS, TILE), tl.float32)
+    taps = _three_taps(x, readable, place, width, channels)
+    total, following = _weigh(taps, level, nothing), nothing
+    if STRIDE == 1:
+        following = _weigh(taps, above, nothing)
+    for line in range(lines):
+        lower = x + (STRIDE * line + 1) * width * channels
+        taps = _three_taps(lower, readable & (STRIDE * line + 1 < height), place, width, channels)
+        tl.store(out + line * places * out_channels, _weigh(taps, below, total), writable)
+        if STRIDE == 1:
+            total, following = _weigh(taps, level, following), _weigh(taps, above, nothing)
+        else:
+            total, lower = _weigh(taps, above, nothing), lower + width * channels
+            taps = _three_taps(lower, readable & (line + 1 < lines), place, width, channels)
+            total = _weigh(taps, level, total)
 
 
-@kernel
+@Kernel
 def spread(
     grad: tl.tensor, filters: tl.tensor, x_grad: tl.tensor,
     frames: tl.int32, height: tl.int32, width: tl.int32, octets: tl.int32,
-    TILE: tl.constexpr, ROWS: tl.constexpr,
+    WIDE: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     """The input's gradient for groups with a stride of 2, from filters that are turned round.
 
     Each square of four input pixels is reached by a square of four output pixels.
     """
     channels, lines, places = octets * 8, tl.cdiv(height, 2), tl.cdiv(width, 2)
-    tiles = tl.cdiv(channels, TILE)
-    own = tl.program_id(0) % tiles * TILE + tl.arange(0, TILE)
+    tiles = tl.cdiv(channels, WIDE)
+    own = tl.program_id(0) % tiles * WIDE + tl.arange(0, WIDE)
     pixels = tl.program_id(0) // tiles * ROWS + tl.arange(0, ROWS)[:, None]
-    frame, line, place = _locate(pixels, lines, places)
+    frame, line, place = locate(pixels, lines, places)
     inside = (frame < frames) & (own[None, :] < channels)
     near = grad + pixels.to(tl.int64) * channels + own[None, :]
     below, beside = inside & (line + 1 < lines), inside & (place + 1 < places)
@@ -91,7 +139,7 @@ def spread(
     corners = ((frame * height + 2 * line) * width + 2 * place).to(tl.int64) * channels
     for down in tl.static_range(2):
         for across in tl.static_range(2):
-            total = tl.zeros((ROWS, TILE), tl.float32)
+            total = tl.zeros((ROWS, WIDE), tl.float32)
             for row in tl.static_range(1 + down):
                 for column in tl.static_range(1 + across):
                     tap = 3 * (1 - down + 2 * row) + 1 - across + 2 * column
@@ -105,39 +153,42 @@ def spread(
             )
 
 
-@kernel
+@Kernel
 def correlate(
     x: tl.tensor, grad: tl.tensor, filters_grad: tl.tensor,
-    frames: tl.int32, height: tl.int32, width: tl.int32, octets: tl.int32,
-    out_height: tl.int32, out_width: tl.int32, out_octets: tl.int32,
-    stride: tl.int32, grouped: tl.int32,
-    TILE: tl.constexpr, ROWS: tl.constexpr,
+    frames: tl.int32, height: tl.int32, width: tl.int32, octets: tl.int32, out_octets: tl.int32,
+    grouped: tl.int32, STRIDE: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
-    """A program sums one row of a tile of the filters' gradient over its share of the pixels."""
+    """The gradient of the filters."""
     channels, out_channels = octets * 8, out_octets * 8
-    row, tile = tl.program_id(0) % 3, tl.program_id(1)
-    outputs = tile * TILE + tl.arange(0, TILE)[None, :]
-    inputs = (grouped * tile + tl.program_id(0) // 3) * TILE + tl.arange(0, TILE)
+    lines, places = tl.cdiv(height, STRIDE), tl.cdiv(width, STRIDE)
+    first_input, first_output, block = _tiles(channels, out_channels, grouped)
+    inputs, outputs = first_input + tl.arange(0, TILE), first_output + tl.arange(0, TILE)[None, :]
+    frame, place, real = _columns(block, frames, places, ROWS)
+    grad += (frame * lines * places + place) * out_channels + outputs
+    place *= STRIDE
+    x += (frame * height * width + place) * channels + inputs[None, :]
+    readable, flowing = real & (inputs[None, :] < channels), real & (outputs < out_channels)
 
-    left = tl.zeros((TILE, TILE), tl.float32)
-    centre, right = left, left
-    count = frames * out_height * out_width
-    for start in range(tl.program_id(2) * ROWS, count, tl.num_programs(2) * ROWS):
-        pixels = start + tl.arange(0, ROWS)[:, None]
-        frame, line, place = _locate(pixels, out_height, out_width)
-        line, place = line * stride + row - 1, place * stride
-        inside = (pixels < count) & (line >= 0) & (line < height) & (inputs[None, :] < channels)
-        at = ((frame * height + line) * width + place).to(tl.int64) * channels + inputs[None, :]
-        taps = _three_taps(x + at, inside, place, width, channels)
-        at = pixels.to(tl.int64) * out_channels + outputs
-        flow = tl.load(grad + at, (pixels < count) & (outputs < out_channels), 0)
-        left = tl.dot(tl.trans(taps[0]), flow, left, input_precision="ieee")
-        centre = tl.dot(tl.trans(taps[1]), flow, centre, input_precision="ieee")
-        right = tl.dot(tl.trans(taps[2]), flow, right, input_precision="ieee")
-    totals, weighted = (
-        (left, centre, right),
-        (inputs[:, None] < channels) & (outputs < out_channels),
-    )
-    for tap in tl.static_range(3):
-        place_in_filters = ((3 * row + tap) * channels + inputs[:, None]) * out_channels + outputs
-        tl.atomic_add(filters_grad + place_in_filters, totals[tap], weighted, sem="relaxed")
+    nothing = tl.zeros((TILE, TILE), tl.float32)
+    above = nothing, nothing, nothing
+    level, below = above, above
+    flow = tl.load(grad, flowing, 0)
+    earlier = tl.zeros_like(flow)
+    for line in range(lines):
+        later = tl.load(grad + (line + 1) * places * out_channels, flowing & (line + 1 < lines), 0)
+        own = x + STRIDE * line * width * channels
+        taps = _three_taps(own, readable, place, width, channels)
+        level = _pair(taps, flow, level)
+        if STRIDE == 2:
+            inside, earlier = readable & (2 * line + 1 < height), flow
+            taps = _three_taps(own + width * channels, inside, place, width, channels)
+        above, below = _pair(taps, later, above), _pair(taps, earlier, below)
+        earlier, flow = flow, later
+
+    filters_grad += inputs[:, None] * out_channels + outputs
+    weighted = (inputs[:, None] < channels) & (outputs < out_channels)
+    totals = above, level, below
+    for tap in tl.static_range(9):
+        at = filters_grad + tap * channels * out_channels
+        tl.atomic_add(at, totals[tap // 3][tap % 3], weighted, sem="relaxed")

@@ -8,44 +8,50 @@ from torch.nn.functional import linear
 from triton import cdiv
 
 from spotting.kernels import norm_kernels as kernels
+from spotting.kernels.jit import Kernel
 from spotting.kernels.memo import from_weights
 
 RELU, LINEAR = 0.0, -float("inf")
 # For each kernel: the pixels in a piece, the values in a tile, and the warps of a program. Those
 # that sum pay for it once a piece, and so take longer ones.
 SHAPES = {
-    "moments": (1024, 2048, 4),
+    "moments": (512, 1024, 4),
     "project": (256, 1024, 4),
-    "apply": (128, 1024, 4),
-    "retreat": (128, 1024, 4),
+    "apply": (128, 2048, 4),
+    "retreat": (128, 2048, 4),
 }
 LARGE = 1 << 27  # values; from here on, pieces can be long and still fill the GPU
 
 
-def _launch(kernel: Any, x: Tensor, *arguments: Any, by_frame: bool = False, **named: int) -> None:
+def _launch(
+    kernel: Kernel, x: Tensor, *arguments: Any, by_frame: bool = False, **named: int
+) -> None:
     pixels, channels = x.shape[:3].numel(), x.shape[3]
-    length, values, warps = SHAPES[kernel.fn.__name__]
+    length, values, warps = SHAPES[kernel.name]
     if kernel is kernels.project and x.numel() > LARGE:
         length *= 4
-    tile = 8 if channels == 8 else 32
-    length = pixels // len(x) if by_frame else length * 32 // tile
+    tile = 8 if channels == 8 else 64 if channels > 32 and kernel is kernels.apply else 32
+    length = pixels // len(x) if by_frame else length * max(1, 32 // tile)
     launch = kernel[(cdiv(channels, tile) * cdiv(pixels, length),)]
     sizes = {"pixels": pixels, "length": length, "octets": channels // 8}
     launch(x, *arguments, **named, **sizes, ROWS=values // tile, TILE=tile, num_warps=warps)
 
 
-def _tabulate(
-    norm: nn.BatchNorm2d, channels: int, x: Tensor | None = None, sums: Tensor | None = None
+def tabulate(
+    norm: nn.BatchNorm2d,
+    channels: int,
+    pixels: int = 0,
+    pivot: Tensor | None = None,
+    sums: Tensor | None = None,
 ) -> Tensor:
     table = norm.weight.new_empty(4, channels)
     state = norm.weight, norm.bias, norm.running_mean, norm.running_var
-    count = 0.0 if x is None else float(x.shape[:3].numel())
-    numbers = count, norm.momentum, norm.eps, channels, norm.num_features
-    kernels.tabulate[(cdiv(channels, 128),)](table, x, sums, *state, *numbers, TILE=128)
+    numbers = float(pixels), norm.momentum, norm.eps, channels, norm.num_features
+    kernels.tabulate[(cdiv(channels, 128),)](table, pivot, sums, *state, *numbers, TILE=128)
     return table
 
 
-running_table = from_weights(_tabulate)
+running_table = from_weights(tabulate)
 
 
 class Normed(NamedTuple):
@@ -63,7 +69,7 @@ class Normed(NamedTuple):
         sums = x.new_zeros(2, x.shape[3], dtype=torch.float32)
         copy = None if x.is_contiguous() else x.new_empty(x.shape)  # for the passes to come
         _launch(kernels.moments, x, copy, sums, x_octets=x.stride(2) // 8)
-        table = _tabulate(norm, x.shape[3], x, sums)
+        table = tabulate(norm, x.shape[3], x.shape[:3].numel(), x, sums)
         return cls(x if copy is None else copy, table, 1 / x.shape[:3].numel())
 
     def apply(

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 from torch.nn.utils import fuse_conv_bn_weights
 
-from spotting.kernels import stem
+from spotting.kernels import mix
 from spotting.kernels.conv import TILE, narrow_conv
 from spotting.kernels.memo import from_weights
 from spotting.kernels.norm import LINEAR, RELU, norm_act, norm_excite
@@ -27,7 +27,7 @@ def supports(backbone: nn.Module) -> bool:
     norms = [m for m in backbone.modules() if isinstance(m, nn.BatchNorm2d | nn.GroupNorm)]
     blocks: list[Any] = list(_blocks(backbone))
     return (
-        backbone.stem.conv.weight.shape == stem.SHAPE
+        backbone.stem.conv.weight.shape == mix.STEM
         and isinstance(backbone.final_conv, nn.Identity)
         and all(isinstance(norm, nn.BatchNorm2d) and norm.momentum is not None for norm in norms)
         and all(
@@ -45,7 +45,7 @@ def supports(backbone: nn.Module) -> bool:
 
 def features(backbone: Any, frames: Tensor) -> Tensor:
     """From [frames, H, W, 3] to one float32 vector a frame."""
-    x = stem.stem(frames.contiguous(), backbone.stem.conv, backbone.stem.bn)
+    x = mix.mix(frames, backbone.stem.conv.weight, backbone.stem.bn, RELU)
     for block in _blocks(backbone):
         x = _block(block, x)
     counters = [
@@ -57,6 +57,8 @@ def features(backbone: Any, frames: Tensor) -> Tensor:
     ]
     if counters:
         torch._foreach_add_(counters, 1)
+    if backbone.head.global_pool.pool_type == "avg":  # timm's would turn the gradient's layout
+        x = x.mean((1, 2), keepdim=True)
     return backbone.head(x.permute(0, 3, 1, 2)).float()
 
 
@@ -103,13 +105,17 @@ def _block(block: Any, x: Tensor) -> Tensor:
         x = norm_excite(x, block.conv2.bn, block.se.fc1, block.se.fc2)
     else:
         x = norm_act(x, block.conv2.bn, RELU)
-    return norm_act(_wide_conv(x, block.conv3.conv.weight), block.conv3.bn, RELU, shortcut)
+    return _pointwise(x, block.conv3.conv.weight, block.conv3.bn, RELU, shortcut)
 
 
-def _pointwise(x: Tensor, weight: Tensor, norm: nn.BatchNorm2d, floor: float) -> Tensor:
+def _pointwise(
+    x: Tensor, weight: Tensor, norm: nn.BatchNorm2d, floor: float, residual: Tensor | None = None
+) -> Tensor:
     """A 1 x 1 convolution and its norm. Without gradients, they are a single matrix product."""
-    if norm.training or torch.is_grad_enabled():
-        return norm_act(_wide_conv(x, weight), norm, floor)
+    if norm.training or torch.is_grad_enabled() or residual is not None:
+        if mix.suits(weight, x.dtype):
+            return mix.mix(x, weight, norm, floor, residual)
+        return norm_act(_wide_conv(x, weight), norm, floor, residual)
     matrix, bias = _folded(weight, norm, x.dtype)
     product = torch._addmm_activation if floor == RELU else torch.addmm
     return product(bias, x.flatten(0, 2), matrix.T).unflatten(0, x.shape[:3])

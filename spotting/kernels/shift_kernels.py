@@ -8,7 +8,7 @@ the one before.
 import triton
 import triton.language as tl
 
-from spotting.kernels.jit import kernel
+from spotting.kernels.jit import Kernel
 
 
 @triton.jit
@@ -56,7 +56,7 @@ def _gain(
     return tl.where(columns < half, before, after)
 
 
-@kernel
+@Kernel
 def open_gates(
     maps: tl.tensor, bias: tl.tensor, gates: tl.tensor,
     count: tl.int32, pixels: tl.int32, steps: tl.int32, ROWS: tl.constexpr,
@@ -76,7 +76,7 @@ def open_gates(
         tl.store(gates + half * count + rows, tanh, real)
 
 
-@kernel
+@Kernel
 def move(
     x: tl.tensor, gates: tl.tensor, out: tl.tensor, shortcut: tl.tensor,
     count: tl.int32, pixels: tl.int32, steps: tl.int32, width: tl.int32,
@@ -106,7 +106,7 @@ def move(
     tl.store(out + at, values, inside)
 
 
-@kernel
+@Kernel
 def blame_gates(
     head: tl.tensor, grad: tl.tensor, gates: tl.tensor, blame: tl.tensor,
     count: tl.int32, pixels: tl.int32, steps: tl.int32,
@@ -130,7 +130,7 @@ def blame_gates(
         tl.store(blame + side * count + rows, total * (1 - gate * gate), real)
 
 
-@kernel
+@Kernel
 def blame_maps(
     blame: tl.tensor, maps_grad: tl.tensor,
     count: tl.int32, pixels: tl.int32, steps: tl.int32, ROWS: tl.constexpr,
@@ -146,7 +146,7 @@ def blame_maps(
     tl.store(maps_grad + rows * 8 + columns, result, real)
 
 
-@kernel
+@Kernel
 def move_back(
     grad: tl.tensor, gates: tl.tensor, head_grad: tl.tensor, shortcut_grad: tl.tensor,
     x_grad: tl.tensor, count: tl.int32, pixels: tl.int32, steps: tl.int32, width: tl.int32,

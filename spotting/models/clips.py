@@ -57,7 +57,7 @@ class ClipNetwork(Network):
         return steps.float().mean(2)
 
     def states(self, features: Tensor) -> Tensor:
-        states = self.head(features)
+        states = self._in_time(features)
         return states if self.stepwise else states.mean(1, keepdim=True)
 
 

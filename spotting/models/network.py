@@ -1,5 +1,6 @@
 """The whole model."""
 
+import copy
 import logging
 import os
 import shutil
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from spotting.errors import SpottingError
 from spotting.models.backbones import create_backbone
+from spotting.models.heads import GRU
 from spotting.models.placement import Shift, insert_shifts
 from spotting.models.plugins import build_part, width_of
 from spotting.models.shifts import staggered
@@ -52,7 +54,7 @@ class Network(nn.Module):
         piles up rounding errors, so it always runs in float32.
         """
         features = self._features((staggered(clips) if self.stagger else clips).flatten(0, 1))
-        return self.classifier(self.head(features.float().unflatten(0, clips.shape[:2])))
+        return self.classifier(self._in_time(features.float().unflatten(0, clips.shape[:2])))
 
     @property
     def can_be_recorded(self) -> bool:
@@ -70,6 +72,27 @@ class Network(nn.Module):
         from spotting.kernels import regnet
 
         self.is_fused = regnet.supports(self.backbone)
+
+    def compile_kernels(self, dtype: torch.dtype) -> None:
+        """Those of training, side by side. A first step would compile them one after another."""
+        if not (self.is_fused and any(p.requires_grad for p in self.backbone.parameters())):
+            return
+        from spotting.kernels.jit import compile_for
+
+        head = self.head if type(self.head) is GRU else nn.Identity()
+        twin = copy.deepcopy(Network(self.backbone, head, nn.Identity())).train()
+        twin.is_fused, device = True, next(self.parameters()).device
+        steps = max(getattr(module, "steps", 1) for module in self.backbone.modules())
+        clip = torch.zeros(1, steps, 64, 64, 3, dtype=dtype, device=device)
+        compile_for(lambda: twin(clip).sum().backward(), device)
+
+    def _in_time(self, features: Tensor) -> Tensor:
+        if self.is_fused and self.training and type(self.head) is GRU:
+            from spotting.kernels.gru import gru
+
+            with torch.cuda.device_of(features):
+                return gru(self.head.gru, features)
+        return self.head(features)
 
     def _features(self, frames: Tensor) -> Tensor:
         if self.is_fused:

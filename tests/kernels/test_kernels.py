@@ -1,6 +1,7 @@
 """The kernels against timm's own modules. Without a GPU they run in Triton's interpreter."""
 
 import copy
+from collections import Counter
 
 import pytest
 import torch
@@ -12,7 +13,7 @@ from tests import recipes
 
 pytest.importorskip("triton")
 
-from spotting.kernels import conv, norm, regnet, stem
+from spotting.kernels import conv, gru, mix, norm, regnet
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -20,7 +21,8 @@ pytestmark = pytest.mark.triton
 
 
 @pytest.fixture(autouse=True)
-def _exact_and_seeded():
+def _exact_and_seeded(monkeypatch):
+    monkeypatch.setattr(gru, "PRECISION", "ieee")
     torch.manual_seed(0)
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         yield
@@ -78,11 +80,35 @@ def test_the_stem(size):
     module, x = network().backbone.stem, torch.randn(3, *size, 3, device=DEVICE)
 
     def ours(module, x):
-        return stem.stem(x, module.conv, module.bn)
+        return mix.mix(x, module.conv.weight, module.bn, norm.RELU)
 
     agree(module, x, ours, nn.Module.__call__, input_grad=False)
     with torch.no_grad():
         assert error(ours(module.eval(), x), module(x.movedim(-1, 1)).movedim(1, -1)) < 1e-4
+
+
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize(("inputs", "outputs"), [(32, 24), (24, 56), (8, 8)])
+def test_narrow_mixes_over_several_programs_and_far_from_zero(inputs, outputs, training):
+    layers = nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
+    agree(
+        layers.train(training),
+        10 + torch.randn(2, 17, 23, inputs),
+        lambda m, x: mix.mix(x, m[0].weight, m[1], norm.RELU),
+        lambda m, x: m(x).relu(),
+    )
+
+
+@pytest.mark.parametrize(
+    ("clips", "steps", "hidden", "layers"), [(2, 5, 24, 2), (17, 2, 137, 1), (1, 1, 8, 1)]
+)
+def test_the_gru(clips, steps, hidden, layers):
+    agree(
+        nn.GRU(20, hidden, layers, batch_first=True, bidirectional=True),
+        torch.randn(clips, steps, 1, 20),
+        lambda m, x: gru.gru(m, x[:, :, 0]),
+        lambda m, x: m(x[..., 0].mT)[0].mT,
+    )
 
 
 def test_batch_norm_over_several_pieces_and_far_from_zero():
@@ -105,6 +131,19 @@ def test_batch_norm_over_several_pieces_and_far_from_zero():
 def test_blocks(options, block, channels, training):
     module = network(*options).backbone.get_submodule(block).train(training)
     agree(module, torch.randn(6, 3, 5, channels), regnet._block, nn.Module.__call__)
+
+
+def test_compiling_ahead_runs_nothing_and_meets_each_variant_once(monkeypatch):
+    model, compiled = network(), []
+    model.is_fused, before = True, copy.deepcopy(model.state_dict())
+    for kernel in (mix.kernels.moments, conv.kernels.correlate, gru._retreat):
+        monkeypatch.setattr(
+            kernel.jit, "warmup", lambda name=kernel.name, **_: compiled.append(name)
+        )
+    model.compile_kernels(torch.bfloat16)
+    assert Counter(compiled) == {"moments": 4, "correlate": 2, "_retreat": 1}
+    assert all(parameter.grad is None for parameter in model.parameters())
+    torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
 
 
 def test_only_what_the_kernels_cover_is_supported():
