@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -39,6 +40,8 @@ from spotting.video import Clock, Size
 BATCHES_WORTH_A_GRAPH = 24  # recording one takes as long as three of them
 
 Score = Callable[[Tensor], Tensor]
+
+_rehearsed: set[torch.device] = set()
 
 
 @dataclass
@@ -124,6 +127,10 @@ class Spotter:
             if (shape := self._commonest_batch(tracks)) and self.network.can_be_recorded:
                 example = torch.zeros(shape, dtype=self.dtype, device=self.device)
                 yield replaying(self.scores, example)
+            elif self.network.can_be_recorded and self.device not in _rehearsed:
+                _rehearsed.add(self.device)
+                with rehearsing(self.scores, self.form, self.device) as score:
+                    yield score
             else:
                 yield self.scores
 
@@ -148,6 +155,20 @@ class Spotter:
             if count >= BATCHES_WORTH_A_GRAPH * windows.batch_size:
                 return windows.batch_size, length, *canvas, 3
         return None
+
+
+@contextmanager
+def rehearsing(score: Score, form: InputFormat, device: torch.device) -> Iterator[Score]:
+    """A model's first call loads its kernels. That is done while the first frames are decoded."""
+    with ThreadPoolExecutor(1) as beside:
+        example = torch.zeros(1, form.length, 64, 64, 3, dtype=form.dtype, device=device)
+        rehearsal = beside.submit(torch.no_grad()(score), example)
+
+        def afterwards(clips: Tensor) -> Tensor:
+            wait([rehearsal])
+            return score(clips)
+
+        yield afterwards
 
 
 def progress(steps: int) -> tqdm:

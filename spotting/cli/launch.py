@@ -17,6 +17,7 @@ import spotting.cli.options  # noqa: F401, for its resolver
 from spotting.cli.arguments import prepare
 from spotting.cli.console import log_to_console
 from spotting.cli.main import CONF, imported
+from spotting.cli.waking import wake
 from spotting.errors import SpottingError
 
 FAULTS = (SpottingError, HydraException, OmegaConfBaseException, OSError)
@@ -26,6 +27,8 @@ def launch(command: str, arguments: Sequence[str]) -> None:
     def job(config: DictConfig) -> Any:
         log_to_console()
         try:
+            if command == "infer":
+                wake(str(config.device))
             # Imported this late, so that a mistyped option does not wait for torch.
             return imported(command + "_" * iskeyword(command)).execute(config)
         except FAULTS as error:
