@@ -1,9 +1,11 @@
 """What else a user waits for, on sizes and rates that nothing was tuned on."""
 
 import shutil
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import spotting
 from benchmarks import footage, ours
@@ -14,12 +16,20 @@ PHONE = footage.Format(540, 960, 30, 2000, "colormatrix=bt709")
 SMALL = footage.Format(180, 320, 50, 500)
 
 
+def infer_s(bench: Bench, videos: Path, stride: int) -> float:
+    """The whole process, on videos that it has not seen."""
+    given = [f"checkpoint={ours.checkpoint(bench, stride)}", f"input={videos}"]
+    with ours.empty_cache(bench):
+        return ours.command("infer", *given, f"output={ours.scratch(bench)}")
+
+
 def clip_extra_s(bench: Bench) -> float:
     """`infer.py` on 10 seconds of video, less the time to import torch and timm."""
-    given = [f"checkpoint={ours.checkpoint(bench, 1)}", f"input={bench.video(PHONE, 10)}"]
-    taken = ours.command("infer", *given, f"output={ours.scratch(bench)}")
-    importing = [sys.executable, "-c", "import torch, timm"]
-    return taken - seconds(lambda: subprocess.run(importing, check=True))
+    video, importing = bench.video(PHONE, 10), [sys.executable, "-c", "import torch, timm"]
+    return statistics.median(
+        infer_s(bench, video, 1) - seconds(lambda: subprocess.run(importing, check=True))
+        for _ in range(3)
+    )
 
 
 def thousand_clips_s(bench: Bench) -> float:
@@ -27,8 +37,7 @@ def thousand_clips_s(bench: Bench) -> float:
     folder, clip = ours.scratch(bench), bench.video(SMALL, 4)
     for number in range(1000):
         shutil.copy(clip, folder / f"{number}.mp4")
-    given = [f"checkpoint={ours.checkpoint(bench, 1)}", f"input={folder}"]
-    return ours.command("infer", *given, f"output={ours.scratch(bench)}")
+    return infer_s(bench, folder, 1)
 
 
 def checkpoint_s(bench: Bench) -> float:
@@ -42,6 +51,7 @@ def checkpoint_s(bench: Bench) -> float:
 MEASURES: dict[str, Callable[[Bench], float]] = {
     "help_s": lambda bench: ours.command("train", "--help"),
     "clip_extra_s": clip_extra_s,
+    "infer_half_s": lambda bench: infer_s(bench, bench.half, STRIDE),
     "thousand_clips_s": thousand_clips_s,
     "checkpoint_s": checkpoint_s,
     "forward_resnet18_fps": lambda bench: ours.forward_fps(bench, "model=resnet18"),
