@@ -17,7 +17,7 @@ TILE: int = kernels.TILE.value
 # By stride.
 FORWARD = {1: {"ROWS": 32, "num_warps": 1}, 2: {"ROWS": 64, "num_warps": 2}}
 FILTERS = {1: {"ROWS": 64, "num_warps": 1}, 2: {"ROWS": 32, "num_warps": 1, "num_stages": 2}}
-SPREAD = {"WIDE": 32, "ROWS": 64, "num_warps": 4, "num_stages": 1}
+SPREAD = {"WIDE": 32, "ROWS": 64, "num_warps": 2, "num_stages": 1}
 
 
 class Conv(NamedTuple):

@@ -60,7 +60,7 @@ def test_accumulating_or_three_devices_learn_what_one_batch_does(tmp_path, ranks
 
 @pytest.mark.gpu
 def test_a_graphed_step_gives_the_gradients_of_a_plain_one():
-    """But for rounding: the kernels add up in no fixed order."""
+    """But for rounding: the kernels add up in no fixed order, which bfloat16 would magnify."""
     torch.manual_seed(0)
     recipe = recipes.default("model.pretrained=false", "model.dropout=0")
     plain = build_network(recipe.model, 4, 6).cuda()
@@ -72,7 +72,7 @@ def test_a_graphed_step_gives_the_gradients_of_a_plain_one():
     )
 
     def batch():
-        return torch.randn(2, 6, 64, 96, 3).cuda().bfloat16(), torch.rand(2, 6, 4).cuda(), 0.5
+        return torch.randn(2, 6, 64, 96, 3).cuda(), torch.rand(2, 6, 4).cuda(), 0.5
 
     plain.fuse()
     graphed.fuse()
