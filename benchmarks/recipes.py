@@ -1,4 +1,4 @@
-"""Train each recipe on golf with three seeds, tune its suppression on validation, and test it."""
+"""Train each recipe on golf with several seeds, tune its suppression on validation, and test it."""
 
 import argparse
 import json
@@ -10,7 +10,6 @@ from benchmarks import golf, ours
 from spotting.cli.main import run as run_command
 from spotting.files import write_json
 
-SEEDS = (0, 1, 2)
 RECIPES = {
     "best": ["experiment=best"],
     "e2e_spot": ["experiment=e2e_spot"],
@@ -25,9 +24,11 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="keeps the runs that are finished")
     parser.add_argument("--output", type=Path, help="a JSON file; without it, train only")
     parser.add_argument("--jobs", type=int, default=4, help="runs at a time")
+    parser.add_argument("--seeds", type=int, default=3, help="how many, from 0")
     given = parser.parse_args()
+    seeds = range(given.seeds)
 
-    runs = {(name, seed): given.work / f"{name}-{seed}" for seed in SEEDS for name in RECIPES}
+    runs = {(name, seed): given.work / f"{name}-{seed}" for seed in seeds for name in RECIPES}
     commands = [
         ours.words("train", *golf.job(given.golf, run, *RECIPES[name], f"seed={seed}"))
         for (name, seed), run in runs.items()
@@ -37,7 +38,7 @@ def main() -> None:
         for process in list(pool.map(subprocess.run, commands)):
             process.check_returncode()
     if given.output:
-        results = {n: [figures(runs[n, seed], given.golf) for seed in SEEDS] for n in RECIPES}
+        results = {n: [figures(runs[n, seed], given.golf) for seed in seeds] for n in RECIPES}
         write_json(given.output, results, indent=2)
 
 
