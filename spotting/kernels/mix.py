@@ -14,14 +14,14 @@ from spotting.kernels.norm import LINEAR, running_table, tabulate
 
 STEM = (32, 3, 3, 3)
 MOST_BYTES = (256, 128)  # of a pixel's outputs and inputs: a program holds all their weights
-# For each kernel, and for the stem or else by its count of weights: the pixels in a tile, the
-# warps and stages of a program, and the most programs. Those that sum pay for it once a program.
-EACH = 1 << 16
+MANY = 1 << 16
+# The pixels in a tile, a program's warps and stages, and the most programs: for the stem, and for
+# matrices of 32 x 32, 32 x 64 and more. Kernels that sum pay for it once a program, so have few.
 SHAPES: dict[str, list[tuple[int, ...]]] = {
     "moments": [(32, 1, 3, 4096), (32, 1, 1, 4096), (16, 1, 1, 4096), (64, 8, 3, 512)],
-    "apply": [(64, 2, 1, EACH), (64, 2, 1, EACH), (64, 2, 1, EACH), (64, 4, 3, EACH)],
+    "apply": [(64, 2, 1, MANY), (64, 2, 1, MANY), (64, 2, 1, MANY), (64, 4, 3, MANY)],
     "project": [(32, 1, 3, 4096), (64, 4, 3, 4096), (64, 4, 3, 1056), (32, 4, 3, 1056)],
-    "retreat": [(), (64, 2, 1, EACH), (64, 4, 3, EACH), (64, 4, 3, EACH)],
+    "retreat": [(), (64, 2, 1, MANY), (64, 4, 3, MANY), (64, 4, 3, MANY)],
 }
 
 
