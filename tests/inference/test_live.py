@@ -124,6 +124,8 @@ def test_memory_stays_flat_even_where_every_frame_is_a_candidate(rule):
 
 
 class MeanColour(torch.nn.Module):
+    can_be_recorded = False
+
     def forward(self, clips):
         return clips.mean((2, 3))
 
