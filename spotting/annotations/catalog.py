@@ -126,6 +126,10 @@ class Catalog:
         return f"{len(self.entries)} videos, {self.counts().total()} events"
 
 
+def occurring_labels(catalogs: Iterable[Catalog]) -> set[str]:
+    return {label for catalog in catalogs for label in catalog.counts()}
+
+
 def common_classes(catalogs: Sequence[Catalog]) -> tuple[str, ...]:
     """The one set of classes on which all catalogs that list any agree."""
     first, *others = [catalog.classes for catalog in catalogs if catalog.classes] or [()]

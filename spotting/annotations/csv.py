@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from spotting.annotations.catalog import Catalog
+from spotting.annotations.catalog import Catalog, occurring_labels
 from spotting.annotations.classes import spellings
 from spotting.annotations.drawing import TRAIN, draw_splits
 from spotting.annotations.events import SPELL_ALIKE, EventTable, read_events
@@ -94,7 +94,7 @@ def _without(table: EventTable, others: Sequence[Catalog]) -> EventTable:
 
 def _check_spellings(catalogs: Sequence[Catalog], root: Path) -> None:
     """Each table may agree with itself, and not with the next."""
-    labels = {label for catalog in catalogs if not catalog.classes for label in catalog.counts()}
+    labels = occurring_labels(catalog for catalog in catalogs if not catalog.classes)
     for alike in spellings(sorted(labels)).values():
         if len(alike) > 1:
             fault(SpottingError(f"The tables in {root} have {some(alike)}. {SPELL_ALIKE}"))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spotting.annotations import Catalog
+from spotting.annotations.catalog import occurring_labels
 from spotting.checking.classes import coverage_problems, name_problems
 from spotting.checking.events import event_problems
 from spotting.checking.problems import Problem
@@ -25,7 +26,7 @@ class Inspection:
     def check_labels(self, listed: Collection[str], wanted: Collection[str]) -> None:
         """`listed` are the classes that the label files declare, if any do."""
         self.problems += name_problems(self.splits, {*listed, *self.classes} if listed else ())
-        occurring = {label for catalog in self.splits.values() for label in catalog.counts()}
+        occurring = occurring_labels(self.splits.values())
         if not listed and (others := sorted(occurring - set(self.classes))):
             self.problems.append(Problem("classes that are left out", some(others, 20), False))
         self.problems += coverage_problems(self.splits, self.classes, wanted)

@@ -11,7 +11,7 @@ from typing import Any
 from hydra.utils import get_method
 
 from spotting.annotations import Catalog, Entry
-from spotting.annotations.catalog import common_classes
+from spotting.annotations.catalog import common_classes, occurring_labels
 from spotting.annotations.classes import speller
 from spotting.annotations.faults import fault
 from spotting.annotations.fields import Part
@@ -86,7 +86,7 @@ class Dataset(Settings, frozen=True):
         """`classes`, spelled as the labels spell them."""
         if not self.classes:
             return ()
-        return tuple(map(speller(sorted(_occurring(catalogs))), self.classes))
+        return tuple(map(speller(sorted(occurring_labels(catalogs))), self.classes))
 
     @contextmanager
     def _advising(self, split: str = "train") -> Iterator[None]:
@@ -126,11 +126,7 @@ def _listed(files: str | list[str | Part]) -> list[Part]:
 
 def shared_classes(catalogs: list[Catalog]) -> tuple[str, ...]:
     """The classes that the files list, or else those that occur, in alphabetical order."""
-    return common_classes(catalogs) or tuple(sorted(_occurring(catalogs)))
-
-
-def _occurring(catalogs: Sequence[Catalog]) -> set[str]:
-    return {label for catalog in catalogs for label in catalog.counts()}
+    return common_classes(catalogs) or tuple(sorted(occurring_labels(catalogs)))
 
 
 def _told_apart(catalogs: list[Catalog], parts: list[Part]) -> list[Catalog]:

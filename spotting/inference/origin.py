@@ -14,7 +14,7 @@ from spotting.sampling.record import TimelineRecord
 from spotting.sampling.tracks import Track
 from spotting.scoring.prediction import Decision
 from spotting.video import Footage, Video
-from spotting.video.folder import frames_among
+from spotting.video.folder import frames_in
 
 
 class Origin(msgspec.Struct):
@@ -59,7 +59,7 @@ def model_key(ensemble: Ensemble) -> str:
 def _content_key(footage: Footage) -> str:
     if isinstance(footage, Video):
         return footage.key
-    names = sorted(frames_among(file.name for file in footage.path.iterdir()))
+    names = sorted(frames_in(footage.path))
     jpegs = [(name, (footage.path / name).stat()) for name in names]
     sizes = [(name, status.st_size) for name, status in jpegs]
     times = [status.st_mtime_ns for _, status in jpegs]

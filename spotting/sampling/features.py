@@ -19,7 +19,7 @@ from spotting.sampling.tracks import Track
 from spotting.settings import convert
 from spotting.video import Clock, Footage, Size
 from spotting.video.clock import Integers
-from spotting.video.folder import frames_among
+from spotting.video.folder import frames_in
 from spotting.video.picture import Pixels
 
 
@@ -74,7 +74,7 @@ def find_features(entries: Sequence[Entry], folder: Path) -> list[Path]:
 def size_of(video: Path) -> int:
     """The bytes of a file, or the frames of a folder."""
     if video.is_dir():
-        return len(frames_among(file.name for file in video.iterdir()))
+        return len(frames_in(video))
     return video.stat().st_size
 
 

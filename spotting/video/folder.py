@@ -28,7 +28,7 @@ class FrameFolder(Footage):
 
     @classmethod
     def open(cls, path: Path, rate: float | None = None) -> Self:
-        if not (numbered := frames_among(file.name for file in path.iterdir())):
+        if not (numbered := frames_in(path)):
             raise SpottingError(f"{path} is a folder without numbered JPEG frames")
         lowest = min(numbered.values(), key=lambda match: int(match[2]))
         prefix, digits, suffix = lowest.groups()
@@ -64,6 +64,10 @@ class FrameFolder(Footage):
 
     def _file(self, frame: int) -> Path:
         return self.path / (self.name_format % (self.first + frame))
+
+
+def frames_in(folder: Path) -> dict[str, re.Match[str]]:
+    return frames_among(file.name for file in folder.iterdir())
 
 
 def frames_among(names: Iterable[str]) -> dict[str, re.Match[str]]:
