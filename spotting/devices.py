@@ -1,5 +1,6 @@
 """Choosing the device, and the precision on it."""
 
+import os
 from functools import cache
 from typing import Literal
 
@@ -23,6 +24,13 @@ def choose_device(name: str, rank: int = 0) -> torch.device:
     if card >= cards:
         raise SpottingError(f"There is no device cuda:{card}: torch sees {cards} NVIDIA cards")
     return torch.device("cuda", card)
+
+
+def spread(name: str) -> str:
+    """Ranks that work alone take their machine's cards in turn, unless one card is named."""
+    if name in ("auto", "cuda") and "LOCAL_RANK" in os.environ and torch.cuda.is_available():
+        return f"cuda:{int(os.environ['LOCAL_RANK']) % torch.cuda.device_count()}"
+    return name
 
 
 def choose_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:

@@ -15,6 +15,7 @@ from spotting.classifier import Classifier
 from spotting.cli.inferring import MOST_ROWS, Job, listed
 from spotting.cli.label import label
 from spotting.cli.options import ORIGIN, plain
+from spotting.devices import spread
 from spotting.ensemble import Ensemble
 from spotting.errors import SpottingError
 from spotting.export.predictions import event_columns, event_rows
@@ -36,7 +37,7 @@ def execute(config: DictConfig) -> None:
     if isinstance(content.card, ClipCard):
         if others:
             raise SpottingError("Only models that spot events make an ensemble")
-        return label(job, Classifier.of(content, first, job.device, job.trust))
+        return label(job, Classifier.of(content, first, spread(job.device), job.trust))
     if job.follow or any(is_pipe(Path(each)) for each in inputs):
         return _follow(job, content)
     catalog = read_inputs(inputs, videos=Path(job.videos) if job.videos else None, head=job.head)

@@ -27,7 +27,7 @@ def launch(command: str, arguments: Sequence[str]) -> None:
     def job(config: DictConfig) -> Any:
         log_to_console()
         try:
-            if command == "infer":
+            if command == "infer" and "LOCAL_RANK" not in os.environ:
                 wake(str(config.device))
             # Imported this late, so that a mistyped option does not wait for torch.
             return imported(command + "_" * iskeyword(command)).execute(config)
