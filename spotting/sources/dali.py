@@ -20,9 +20,8 @@ JPEG_BATCH = 128
 SEQUENCE, SEQUENCE_BYTES = 128, 50_000_000  # at most, in one run of a video pipeline
 YIELD_BYTES = 32_000_000
 PICKED_BYTES = 200_000_000
+BLOCK = 16
 PROFILES = ("Constrained Baseline", "Baseline", "Main", "High", "Profile 0")
-
-_hevc_sizes: set[Size] = set()
 
 
 @cache
@@ -62,26 +61,15 @@ def finds_frames_of(video: Video, device: torch.device) -> bool:
         and coding.profile in PROFILES
         and not (coding.is_grey or coding.needs_recovery or coding.changes)
         and all(smallest <= side <= largest and side % 2 == 0 for side in video.size)
-        and (video.codec != "hevc" or _claims_its_size(video.picture.size))
+        and (video.codec != "hevc" or _fills_its_blocks(coding.size))
     )
 
 
-def _claims_its_size(size: Size) -> bool:
-    """DALI keeps its decoders for the life of the process, and hands one made for 400 x 224 to a
-    video of 398 x 224 that is coded as large. So of two such sizes of HEVC, it gets only the first.
+def _fills_its_blocks(coded: Size) -> bool:
+    """NVDEC rounds each side up, as from x265's 1080 to 1088, and no excerpt can undo that. DALI
+    would then take a decoder that was made for 1088, or else keep a hundred new ones on the card.
     """
-    if any(_may_be_coded_as(size, it) or _may_be_coded_as(it, size) for it in tuple(_hevc_sizes)):
-        return False
-    _hevc_sizes.add(size)
-    return True
-
-
-def _may_be_coded_as(shown: Size, coded: Size) -> bool:
-    """Encoders round each side up to a multiple of 8, 16, 32 or 64."""
-    return shown != coded and all(
-        side in {-(-less // block) * block for block in (8, 16, 32, 64)}
-        for less, side in zip(shown, coded, strict=True)
-    )
+    return coded.height % BLOCK == coded.width % BLOCK == 0
 
 
 def gives_ycbcr(device: torch.device) -> bool:
@@ -103,7 +91,7 @@ def pick_frames(excerpt: Excerpt, device: torch.device) -> Sequence[Tensor]:
 
     with _pipeline(1, 1, device) as pipeline:
         picked = fn.decoders.video(
-            fn.external_source(name="file"),
+            fn.external_source(name="file", no_copy=True),
             frames=excerpt.wanted.tolist(),
             device="mixed" if device.type == "cuda" else "cpu",
             pad_mode="none",
@@ -111,7 +99,8 @@ def pick_frames(excerpt: Excerpt, device: torch.device) -> Sequence[Tensor]:
         )
         pipeline.set_outputs(picked)
     pipeline.build()
-    (batch,) = pipeline.run(file=[np.fromfile(excerpt.path, np.uint8)])
+    mapped = np.memmap(excerpt.path, np.uint8, "c")  # copies would pile up in each thread's heap
+    (batch,) = pipeline.run(file=[mapped])
     frames = _copied(batch, device)[0, :, *excerpt.shown]
     return frames.split(1 + YIELD_BYTES // frames[0].numel())
 

@@ -5,7 +5,7 @@ DALI is exact on plain files only. An excerpt has one stream, timestamps that co
 variable rates, other streams and spaces in paths away from DALI, spares it a scan of the whole
 file, and leaves out the pictures that nothing needs.
 
-H.264 also loses its cropping, such as the 8 rows that fill 1080 up to 1088. DALI keeps its decoders
+It also loses its cropping, such as the 8 rows that fill 1080 up to 1088. DALI keeps its decoders
 by the size that is shown and looks for them by the size that is coded. For a cropped file it makes
 a new one every time, which takes a tenth of a second, or else takes one that was made for another.
 """

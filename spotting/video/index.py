@@ -8,9 +8,9 @@ from typing import Literal
 import msgspec
 
 from spotting.files import atomic
-from spotting.video.picture import Picture
+from spotting.video.picture import Picture, Size
 
-VERSION = 2
+VERSION = 3
 
 # packets: each packet that is shown holds one picture, named by its timestamp.
 # stamps:  some packets give no picture, but a timestamp still names each picture.
@@ -21,6 +21,7 @@ Access = Literal["packets", "stamps", "count"]
 class Coding(msgspec.Struct, frozen=True):
     codec: str
     profile: str | None
+    size: Size  # before cropping
     is_grey: bool  # H.264 without chroma
     needs_recovery: bool  # H.264 with keyframes that are not IDR pictures
     needs_parser: bool  # to find its packets and keyframes

@@ -19,7 +19,7 @@ from spotting.video.container import open_stream
 from spotting.video.index import Access, Coding, Index
 from spotting.video.joints import has_bad_joint
 from spotting.video.packets import all_packets, decoded
-from spotting.video.picture import Picture, check_pixels
+from spotting.video.picture import Picture, Size, check_pixels
 from spotting.video.scan import SEEKABLE, Key, Scan, scan_packets
 from spotting.video.structure import check_clusters, check_structure
 from spotting.video.timing import breaks, lead_of, mended
@@ -153,10 +153,11 @@ def sound_lead(container: InputContainer, stream: av.VideoStream, first: av.Vide
 
 
 def _coding(stream: av.VideoStream, keys: list[Key], parse: bool) -> Coding:
-    units = Units.of(stream)
+    units, decoder = Units.of(stream), stream.codec_context
     return Coding(
-        codec=stream.codec_context.codec.canonical_name,
-        profile=stream.codec_context.profile,
+        codec=decoder.codec.canonical_name,
+        profile=decoder.profile,
+        size=Size(decoder.coded_height, decoder.coded_width),
         is_grey=bool(units and units.is_grey()),
         needs_recovery=any(key.needs_recovery for key in keys),
         needs_parser=parse,

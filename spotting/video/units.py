@@ -8,7 +8,7 @@ import av
 
 from spotting.video.sps import Sps
 
-SLICE, IDR, NOTE, SPS, DELIMITER = 1, 5, 6, 7, 9  # kinds of unit in H.264
+SLICE, IDR, NOTE, DELIMITER = 1, 5, 6, 9  # kinds of unit in H.264
 SPARE = {SLICE, NOTE, DELIMITER}  # as whole headers, and so with a nal_ref_idc of 0
 SLICES = {"h264": range(1, 6), "hevc": range(32)}
 SETTINGS = {"h264": (7, 8), "hevc": (33, 34)}  # sequence and picture parameter sets
@@ -72,7 +72,7 @@ class Units:
         return any(sps.is_grey for sps in self._sequences(self._in_header()).values())
 
     def sps(self, keyframe: av.Packet) -> Sps | None:
-        """The H.264 settings under which it is decoded."""
+        """The settings under which it is decoded."""
         known = self._sequences(self._split(keyframe)) or self._sequences(self._in_header())
         return next(iter(known.values()), None)
 
@@ -92,18 +92,20 @@ class Units:
 
     def _sequences(self, units: Iterable[memoryview]) -> dict[bytes, Sps]:
         found = {}
-        for unit in units if self.is_h264 else ():
-            if self._kind(unit) == SPS:
+        for unit in units:
+            if self._kind(unit) == self._settings[0]:
                 with suppress(ValueError):  # a decoder passes over it too
-                    found[bytes(unit)] = Sps.read(bytes(unit))
+                    found[bytes(unit)] = Sps.read(bytes(unit), is_h264=self.is_h264)
         return found
 
     def _in_header(self) -> Iterator[memoryview]:
-        """Those of a bare stream, or else the sequence parameter sets of MP4's record."""
+        """Those of a bare stream, or else of MP4's record: for H.264, its sequence sets alone."""
         if not self._prefix:
             yield from _delimited(self._header)
         elif self.is_h264:
             yield from islice(_prefixed(memoryview(self._header)[6:], 2), self._header[5] & 31)
+        else:
+            yield from _in_arrays(memoryview(self._header)[23:])
 
     def _kind(self, unit: memoryview) -> int:
         return unit[0] & 31 if self.is_h264 else unit[0] >> 1
@@ -119,6 +121,14 @@ class Units:
 
 def _framed(unit: bytes, prefix: int) -> bytes:
     return len(unit).to_bytes(prefix) + unit
+
+
+def _in_arrays(data: memoryview) -> Iterator[memoryview]:
+    """HEVC's record has an array for each kind: the kind, a count, and so many units."""
+    while data:
+        units = list(islice(_prefixed(data[3:], 2), int.from_bytes(data[1:3])))
+        yield from units
+        data = data[3 + sum(2 + len(unit) for unit in units) :]
 
 
 def _delimited(data: bytes) -> Iterator[memoryview]:

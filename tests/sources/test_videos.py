@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from spotting import SpottingError, open_video
+from spotting import SpottingError
 from spotting.augment.reference import LUMA
 from spotting.sources import dali, pieces
 from spotting.sources.base import AHEAD_BYTES, Request
@@ -92,9 +92,17 @@ def test_colours_follow_the_tags(read, tmp_path, kind, matrix, full_range):
     assert np.abs(found - colours).max() <= 6  # encoding rounds too
 
 
-@pytest.mark.parametrize("kind", ["b frames.mp4", "vp9.webm"])
+@pytest.mark.parametrize("kind", ["b frames.mp4", "hevc.mp4", "vp9.webm"])
 def test_sizes_that_are_coded_alike(read, tmp_path, kind):
-    for size in ((96, 80), (84, 76), (96, 80)):
+    for size in (
+        (192, 192),
+        (184, 184),
+        (188, 188),
+        (176, 176),
+        (172, 174),
+        (160, 160),
+        (192, 192),
+    ):
         path = numbered.video(tmp_path / f"{size} {kind}", 5, size, **numbered.KINDS[kind])
         track = numbered.track_of(path)
         assert (
@@ -170,6 +178,15 @@ def test_dali_is_what_decodes_vp9_in_these_tests(kinds):
     assert dali.finds_frames_of(numbered.track_of(kinds["vp9.webm"]).footage, CPU)
 
 
+@pytest.mark.parametrize(
+    ("size", "taken"),
+    [((176, 192), True), ((188, 174), True), ((184, 192), False), ((192, 180), False)],
+)
+def test_nvdec_gets_only_hevc_that_is_coded_in_whole_blocks(tmp_path, size, taken):
+    path = numbered.video(tmp_path / "a.mp4", 1, size, **numbered.KINDS["hevc.mp4"])
+    assert dali.finds_frames_of(numbered.track_of(path).footage, torch.device("cuda", 0)) == taken
+
+
 def test_pieces_begin_at_keyframes(kinds, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_PIXELS", 10 * 144 * 192)
     track = numbered.track_of(kinds["b frames.mp4"], stride=2)
@@ -201,12 +218,3 @@ def test_a_card_without_dali_says_what_to_install(monkeypatch, caplog):
     assert "pip install nvidia-dali-cuda1" in caplog.text
     with pytest.raises(SpottingError, match="pip install nvidia-dali"):
         Videos(CPU, DecodeSettings("dali"))
-
-
-def test_dali_never_gets_two_sizes_of_hevc_that_are_coded_alike(tmp_path, monkeypatch):
-    monkeypatch.setattr(dali, "_hevc_sizes", set())
-    sizes = [(180, 180), (192, 192), (180, 180), (192, 272), (180, 268)]
-    how = numbered.KINDS["hevc.mp4"]
-    videos = [open_video(numbered.video(tmp_path / f"{s}.mp4", 1, s, **how)) for s in sizes]
-    taken = [dali.finds_frames_of(video, torch.device("cuda", 0)) for video in videos]
-    assert taken == [True, False, True, True, False]
