@@ -6,9 +6,12 @@ import sys
 import tempfile
 from multiprocessing import get_context
 from pathlib import Path
+from unittest import mock
 
 from benchmarks.bench import CACHES, Bench
 from benchmarks.measuring import measure
+
+GLIBC_DEFAULT = {"MALLOC_ARENA_MAX": str(8 * (os.cpu_count() or 1))}  # which spotting would lower
 
 
 def main() -> None:
@@ -30,7 +33,8 @@ def main() -> None:
             # A process for each side, so that neither holds the other's memory or threads.
             arguments = side, given.keys, bench, given.output
             process = get_context("spawn").Process(target=measure, args=arguments)
-            process.start()
+            with mock.patch.dict(os.environ, GLIBC_DEFAULT if side == "peer" else {}):
+                process.start()
             process.join()
             failed |= process.exitcode != 0
     sys.exit(failed)

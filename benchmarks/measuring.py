@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.bench import Bench
-from spotting import TUNING
 from spotting.files import write_json
+from spotting.process import TUNING
 from spotting.video.workers import cores
 
 OURS = ("ours", "golf", "extras", "models", "growth", "scale", "games", "tasks")

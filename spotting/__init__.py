@@ -1,10 +1,10 @@
 """Find the exact frame of events in video."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from spotting.errors import SpottingError
+from spotting.process import tune
 
 if TYPE_CHECKING:
     from spotting.cli.loader import loader
@@ -14,13 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["SpottingError", "load", "loader", "open_video", "sequences"]
 
-# Read once, when torch and CUDA start, so they have to be set this early.
-TUNING = {
-    "THP_MEM_ALLOC_ENABLE": "1",  # without huge pages, a CPU spends half its time on page faults
-    "CUDA_DEVICE_MAX_CONNECTIONS": "32",  # or decoders' streams queue behind the model's
-}
-for _name, _value in TUNING.items():
-    os.environ.setdefault(_name, _value)
+tune()
 
 _HOMES = {
     "load": "spotting.opening",

@@ -80,13 +80,13 @@ class Videos(Source):
         video, (frames, repeats) = cast(Video, request.track.footage), _distinct(request.frames)
         if next(self._decoded) == 0:  # one short clip is done before the workers could start
             pixels = np.stack(list(video.pictures(frames, request.track.size, self.workers)))
-        else:
-            # A file carries the pixels: the pool's one pipe would hold up every other worker.
-            file = self._own_folder() / "pixels"
-            worker_pool().submit(video.dump, frames, request.track.size, file).result()
-            pixels = np.fromfile(file, np.uint8).reshape(-1, *request.shape[1:])
-            file.unlink()
-        return torch.from_numpy(np.ascontiguousarray(pixels[repeats]))
+            return torch.from_numpy(np.ascontiguousarray(pixels[repeats]))
+        # A file carries the pixels: the pool's one pipe would hold up every other worker.
+        file, shape = self._own_folder() / "pixels", (len(frames), *request.shape[1:])
+        worker_pool().submit(video.dump, frames, request.track.size, file).result()
+        fetched = _loaded(file, shape, "cpu" if request.to_host else self.device)
+        file.unlink()
+        return fetched[repeats]
 
     def _with_dali(self, request: Request) -> Tensor:
         video, (frames, repeats) = cast(Video, request.track.footage), _distinct(request.frames)
@@ -127,6 +127,11 @@ def _uses_dali(device: torch.device, decoder: Decoder) -> bool:
         raise SpottingError(advice)
     log.warning(f"Decoding on the CPU, which is slower. {advice}")
     return False
+
+
+def _loaded(file: Path, shape: tuple[int, ...], device: torch.device | str) -> Tensor:
+    """Mapped, not read: malloc keeps the largest buffer of every thread, long after it is freed."""
+    return torch.from_numpy(np.memmap(file, np.uint8, "c", shape=shape)).to(device, copy=True)
 
 
 def _distinct(frames: Integers) -> tuple[Integers, Integers | slice]:
