@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks import footage
@@ -29,15 +30,23 @@ class Bench:
         return self.own_half or self.video(footage.SD, 45 * 60)
 
     @property
-    def hd(self) -> Path:
-        return self.video(footage.HD, 5 * 60)
-
-    @property
     def minute(self) -> Path:
         return self.video(footage.SD, 60)
 
     def video(self, form: footage.Format, seconds: int) -> Path:
         return footage.broadcast(self.work, form, seconds)
+
+
+def high_definition(
+    predict: Callable[[Bench, Path, int], float],
+) -> dict[str, Callable[[Bench], float]]:
+    """One side's measures of five minutes in each format."""
+
+    def measure(form: footage.Format, bench: Bench) -> float:
+        return predict(bench, bench.video(form, 5 * 60), HD_STRIDE)
+
+    forms = {"720p": footage.HD, "hevc": footage.HEVC, "x265": footage.X265}
+    return {f"predict_{name}_s": partial(measure, form) for name, form in forms.items()}
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

@@ -18,23 +18,26 @@ class Format(NamedTuple):
     rate: int
     kilobits: int
     tags: str = ""
+    encoder: str = "x264"
 
     @property
     def name(self) -> str:
-        return f"{self.width}x{self.height}-{self.rate}"
+        return f"{self.width}x{self.height}-{self.rate}-{self.kilobits}k"
 
 
 SD = Format(224, 398, 25, 550)
 HD = Format(720, 1280, 25, 3000, "colormatrix=bt709")
+X265 = Format(1080, 1920, 25, 4000, "colormatrix=bt709:log-level=none", "x265")
+HEVC = X265._replace(kilobits=5000, tags=f"{X265.tags}:min-cu-size=16")  # coded as 1088 high
 LOOP_SECONDS = 30
 
 
 def broadcast(folder: Path, form: Format, seconds: int) -> Path:
-    """H.264 with x264's defaults: keyframes up to 250 apart. Long videos loop a short one."""
+    """With the encoder's defaults: keyframes up to 250 apart. Long videos loop a short one."""
     short, path = folder / f"{form.name}.mp4", folder / f"{form.name}-{seconds}s.mp4"
     if not short.exists():
-        options = {"b": f"{form.kilobits}k"} | ({"x264-params": form.tags} if form.tags else {})
-        write_video(short, _pictures(form), form.rate, options=options)
+        options = {"b": f"{form.kilobits}k", f"{form.encoder}-params": form.tags}
+        write_video(short, _pictures(form), form.rate, codec=f"lib{form.encoder}", options=options)
     if not path.exists():
         _loop(short, path, seconds * form.rate)
     return path

@@ -18,7 +18,16 @@ from msgspec.structs import replace
 
 import spotting
 from benchmarks import footage
-from benchmarks.bench import BATCH, BATCH_FRAMES, CACHES, CLASSES, HD_STRIDE, STRIDE, Bench, seconds
+from benchmarks.bench import (
+    BATCH,
+    BATCH_FRAMES,
+    CACHES,
+    CLASSES,
+    STRIDE,
+    Bench,
+    high_definition,
+    seconds,
+)
 from spotting.annotations import read_files
 from spotting.augment.layers import Layer, Normalize
 from spotting.augment.render import render
@@ -158,7 +167,7 @@ MEASURES: dict[str, Callable[[Bench], float]] = {
     "train_direct_fps": lambda bench: train_fps(bench, 8, "source.store=false"),
     "store_fill_fps": store_fill_fps,
     "predict_half_s": lambda bench: predict(bench, bench.half, STRIDE),
-    "predict_720p_s": lambda bench: predict(bench, bench.hd, HD_STRIDE),
+    **high_definition(predict),
     "forward_fps": forward_fps,
     "augment_ms": augment_ms,
     "predict_cpu_s": lambda bench: predict(

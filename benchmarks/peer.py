@@ -16,7 +16,7 @@ import av
 import timm
 import torch
 
-from benchmarks.bench import BATCH, BATCH_FRAMES, CLASSES, HD_STRIDE, STRIDE, Bench, seconds
+from benchmarks.bench import BATCH, BATCH_FRAMES, CLASSES, STRIDE, Bench, high_definition, seconds
 
 # It imports these for uploads and logging, which no benchmark reaches.
 for _name in ("boto3", "botocore", "botocore.config", "botocore.exceptions", "wandb"):
@@ -165,7 +165,7 @@ MEASURES: dict[str, Callable[[Bench], float]] = {
     "train_800mf_fps": lambda bench: _training(bench, "rny008_gsm")[0],
     "store_fill_fps": _store_fill_fps,
     "predict_half_s": lambda bench: _predict(bench, bench.half, STRIDE),
-    "predict_720p_s": lambda bench: _predict(bench, bench.hd, HD_STRIDE),
+    **high_definition(_predict),
     "forward_fps": _forward_fps,
     "augment_ms": _augment_ms,
     "predict_cpu_s": _predict_cpu_s,
