@@ -49,6 +49,15 @@ def test_the_table_of_recipes_is_the_recorded_results():
         assert f"| `{name}` | {len(runs)} | {' | '.join(cells)} |" in page
 
 
+def test_the_cost_of_the_store_is_the_recorded_result():
+    trials = json.loads((ROOT / "benchmarks/results/fidelity/golf.json").read_text())
+    gaps = [
+        [100 * (t["store"][key] - t["video"][key]) for t in trials] for key in trials[0]["video"]
+    ]
+    cells = (f"{statistics.mean(g):+.2f} ± {statistics.stdev(g) / len(g) ** 0.5:.2f}" for g in gaps)
+    assert f"| {' | '.join(cells)} |" in (ROOT / "docs/performance.md").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/own-data.md"])
 def test_a_newcomers_commands_lead_to_a_report(page, tmp_path, monkeypatch):
     """As written, but for a model and a schedule that take a second."""
